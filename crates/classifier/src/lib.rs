@@ -1,0 +1,1 @@
+//! A small linear text classifier for intents, scams and languages.

@@ -1,0 +1,12 @@
+//! Vera's contexts, consent rules, and text, number and date handling. Nothing here does I/O or reads a clock.
+
+pub mod consent;
+pub mod contexts;
+pub mod dates;
+mod loose;
+pub mod numbers;
+pub mod opt_out;
+pub mod text;
+
+pub use contexts::{Category, Customer, Merchant, Situation, Trigger};
+pub use loose::Loose;

@@ -1,0 +1,1 @@
+//! The judge harness and offline evaluation, over HTTP.

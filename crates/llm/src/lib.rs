@@ -1,0 +1,1 @@
+//! Vera's client for OpenAI-compatible and Anthropic models.

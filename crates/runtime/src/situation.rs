@@ -1,0 +1,47 @@
+//! From the documents in a call to parsed contexts. The parts of one process share the parsing.
+
+use std::sync::{Arc, LazyLock};
+
+use serde_json::Value;
+use vera_domain::{Situation, dates};
+use vera_proto::{Case, Cases, Document};
+
+use crate::cache::DerivedCache;
+
+static CATEGORIES: LazyLock<DerivedCache<Value>> = LazyLock::new(|| DerivedCache::new(16 << 20));
+/// Only has to outlast one request.
+static RECORDS: LazyLock<DerivedCache<Value>> = LazyLock::new(|| DerivedCache::new(2 << 20));
+
+/// The parsed contexts of one case of the batch.
+pub fn of(cases: &Cases, case: &Case) -> Situation {
+    enter(cases.epoch);
+    Situation {
+        now: dates::from_seconds(cases.now),
+        replay: case.replay,
+        category: parse_with(&CATEGORIES, category(cases, case)),
+        merchant: parse(case.merchant.as_ref()),
+        customer: parse(case.customer.as_ref()),
+        trigger: parse(case.trigger.as_ref()),
+    }
+}
+
+pub fn category<'a>(cases: &'a Cases, case: &Case) -> Option<&'a Document> {
+    cases.categories.get(case.category? as usize)
+}
+
+/// A merchant, customer or trigger. An absent one is null.
+pub fn parse(document: Option<&Document>) -> Arc<Value> {
+    parse_with(&RECORDS, document)
+}
+
+/// Forgets what was parsed before the latest teardown.
+pub fn enter(epoch: u64) {
+    CATEGORIES.enter(epoch);
+    RECORDS.enter(epoch);
+}
+
+fn parse_with(cache: &DerivedCache<Value>, document: Option<&Document>) -> Arc<Value> {
+    let Some(Document { digest, payload, .. }) = document else { return Arc::default() };
+    // The context service refused anything unreadable when it was pushed.
+    cache.get_or_derive(*digest, payload.len(), || serde_json::from_slice(payload).unwrap_or_default())
+}

@@ -1,0 +1,1 @@
+//! Vera's HTTP gateway: routes, flows, workers, the console and the WhatsApp channel.

@@ -1,0 +1,31 @@
+//! The names by which enum values appear in JSON, counters and metric labels.
+
+use crate::{Action, Cta, Intent, Language, ScamSign, Severity, Stage, TaskKind, Withheld, Work};
+
+pub trait Named {
+    /// The proto name in lower case, without its enum's prefix: `INTENT_OPT_OUT` is "opt_out".
+    fn name(self) -> String;
+}
+
+macro_rules! named {
+    ($($kind:ty => $prefix:literal),* $(,)?) => {$(
+        impl Named for $kind {
+            fn name(self) -> String {
+                self.as_str_name().trim_start_matches($prefix).to_ascii_lowercase()
+            }
+        }
+    )*};
+}
+
+named! {
+    Action => "ACTION_",
+    Cta => "CTA_",
+    Intent => "INTENT_",
+    Language => "LANGUAGE_",
+    ScamSign => "SCAM_SIGN_",
+    Severity => "SEVERITY_",
+    Stage => "STAGE_",
+    TaskKind => "TASK_KIND_",
+    Withheld => "WITHHELD_",
+    Work => "WORK_",
+}
