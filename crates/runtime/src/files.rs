@@ -30,9 +30,13 @@ pub fn read_text(path: &Path) -> Result<String, FileError> {
 
 /// The records of a JSON or JSONL file, each with its line. A list at the top gives its items.
 pub fn read_records<T: DeserializeOwned>(path: &Path) -> Result<Vec<(usize, T)>, FileError> {
-    let text = read_text(path)?;
+    parse_records(&read_text(path)?, path)
+}
+
+/// As [`read_records`], for text that is already in memory. Errors name `path`.
+pub fn parse_records<T: DeserializeOwned>(text: &str, path: &Path) -> Result<Vec<(usize, T)>, FileError> {
     let (mut records, mut line, mut counted) = (Vec::new(), 1, 0);
-    for value in serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>() {
+    for value in serde_json::Deserializer::from_str(text).into_iter::<&RawValue>() {
         let value = value.map_err(|error| located(path, 1, &error))?;
         for record in serde_json::from_str(value.get()).unwrap_or_else(|_| vec![value]) {
             let start = record.get().as_ptr().addr() - text.as_ptr().addr();
