@@ -3,9 +3,11 @@
 pub mod consent;
 pub mod contexts;
 pub mod dates;
+pub mod emergency;
 mod loose;
 pub mod numbers;
 pub mod opt_out;
+pub mod phrases;
 pub mod text;
 
 pub use contexts::{Category, Customer, Merchant, Situation, Trigger};
