@@ -1,23 +1,57 @@
 //! The composer service: what did they mean, and what is the best thing to say?
 
+pub mod facts;
+mod library;
+pub mod wording;
+
+use std::path::PathBuf;
+
 use tonic::{Request, Response, Status};
 use vera_proto::{
-    OpenRequest, OpenResponse, RespondRequest, RespondResponse, composer_service_server::ComposerService,
+    Case, OpenRequest, OpenResponse, RespondRequest, RespondResponse, composer_service_server::ComposerService,
 };
+use vera_runtime::files::FileError;
+
+use crate::library::Libraries;
+pub use crate::library::Library;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Composer")]
 #[group(id = "composer")]
-pub struct Settings {}
+pub struct Settings {
+    /// A folder of wording files that add to, or replace parts of, the built-in ones
+    #[arg(long, env = "VERA_PLAYBOOKS", value_name = "DIR")]
+    pub playbooks: Option<PathBuf>,
+    /// A folder of wording files to try on a share of merchants. Its name is the arm's
+    #[arg(long, env = "VERA_EXPERIMENT", value_name = "DIR")]
+    pub experiment: Option<PathBuf>,
+    /// The share of merchants in the experiment, from 0 to 1
+    #[arg(long, env = "VERA_EXPERIMENT_SHARE", value_name = "SHARE", default_value_t = 0.5, value_parser = share)]
+    pub experiment_share: f64,
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("must be a number from 0 to 1")
+}
 
 #[derive(Debug, thiserror::Error)]
-pub enum Error {}
+pub enum Error {
+    #[error("wording: {0}")]
+    Wording(#[from] FileError),
+}
 
-pub struct Composer {}
+pub struct Composer {
+    libraries: Libraries,
+}
 
 impl Composer {
-    pub fn new(_settings: &Settings) -> Result<Self, Error> {
-        Ok(Self {})
+    pub fn new(settings: &Settings) -> Result<Self, Error> {
+        Ok(Self { libraries: Libraries::load(settings)? })
+    }
+
+    /// The wording for this case's merchant, and the name of their experiment arm.
+    pub fn library(&self, case: &Case) -> &Library {
+        self.libraries.for_merchant(case.recipient.as_ref().map_or("", |recipient| &recipient.merchant_id))
     }
 }
 

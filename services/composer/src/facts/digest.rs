@@ -1,0 +1,136 @@
+//! The item of the trade's digest that a message rests on, and whom it concerns.
+
+use vera_domain::{Loose, text};
+
+use super::{Definition, Sheet, Value, fact, fields, phrases};
+
+const ITEM: &str = "category.digest, or the item in trigger.payload";
+const LONGEST_SENTENCE: usize = 170;
+
+/// A stem of a trigger's kind, and the kinds of item that suit it, best first.
+const SUITABLE: &[(&str, &[&str])] = &[
+    ("regulat", &["compliance", "regulation"]),
+    ("compliance", &["compliance", "regulation"]),
+    ("cde", &["cde", "event", "training"]),
+    ("supply", &["alert", "supply"]),
+    ("season", &["seasonal"]),
+    ("trend", &["trend"]),
+    ("research", &["research", "trend", "tech", "supply", "seasonal", "compete", "compliance"]),
+    ("digest", &["research", "trend", "tech", "supply", "seasonal", "compete", "compliance"]),
+];
+
+pub const FACTS: &[Definition] = &[
+    fact("digest_title", "digest item", ITEM, |s| sentence(s.digest_item().any(&["title", "headline"]).text()?)),
+    fact("digest_kind", "kind of digest item", ITEM, |s| fields::words(s.digest_item().get("kind"))),
+    fact("digest_source", "source", ITEM, |s| fields::name_of(s.digest_item().get("source")).map(Value::text)),
+    fact("digest_summary", "summary", ITEM, |s| s.digest_item().get("summary").text().map(Value::text)),
+    fact("digest_finding", "main finding", ITEM, |s| sentence(s.summary().next()?)),
+    fact("digest_detail", "further detail", ITEM, |s| sentence(s.summary().nth(1)?)),
+    fact("digest_effect", "size of the effect", ITEM, |s| s.effect()),
+    fact("digest_action", "what the item advises", ITEM, |s| {
+        sentence(s.digest_item().any(&["actionable", "action"]).text()?)
+    }),
+    fact("digest_sample", "people studied", ITEM, |s| fields::number(s.digest_item().any(&["trial_n", "sample_size"]))),
+    fact("digest_date", "date of the event", ITEM, |s| fields::date(s.digest_item().get("date"))),
+    fact("digest_time", "time of the event", ITEM, |s| fields::time_of(s.digest_item().get("date")).map(Value::Time)),
+    fact("digest_credits", "credits", ITEM, |s| {
+        fields::number(s.payload().get("credits").or(s.digest_item().get("credits")))
+    }),
+    fact("deadline", "deadline", "trigger.payload or the digest item", |s| {
+        let names = ["deadline_iso", "deadline", "effective_date", "effective_from", "compliance_deadline", "due_date"];
+        fields::date(s.payload().any(&names).or(s.digest_item().any(&names)))
+    }),
+    fact("cohort", "the customers whom the item concerns", "merchant.customer_aggregate", |s| {
+        let name = s.cohort()?.0.trim_end_matches("_count").replace("high_risk", "high-risk").replace("_rx", "-Rx");
+        Some(Value::text(name.replace('_', " ")))
+    }),
+    fact("cohort_count", "how many customers the item concerns", "merchant.customer_aggregate", |s| {
+        fields::number(s.cohort()?.1).filter(|count| count.size() > Some(0.0))
+    }),
+];
+
+fn sentence(text: &str) -> Option<Value<'_>> {
+    (text.chars().count() <= LONGEST_SENTENCE).then(|| Value::text(text.trim_end_matches(['.', '।'])))
+}
+
+impl<'a> Sheet<'a> {
+    /// The item already proposed, or the one that the trigger names or carries. A trigger that names none gets the
+    /// item that best suits its kind and this merchant. Absent for a customer.
+    pub fn digest_item(&self) -> Loose<'a> {
+        *self
+            .derived
+            .digest
+            .get_or_init(|| self.find_digest_item().filter(|_| !self.for_customer).unwrap_or(Loose::ABSENT))
+    }
+
+    fn find_digest_item(&self) -> Option<Loose<'a>> {
+        let (category, payload) = (self.situation.category(), self.payload());
+        if let Some(item) = self.proposal().and_then(|proposal| category.digest_item(&proposal.digest_item_id)) {
+            return Some(item);
+        }
+        let mut names_an_item = false;
+        for (name, value) in payload.fields().filter(|(name, _)| phrases::mentions(name, &["item", "digest", "alert"]))
+        {
+            let id = value.get("id").or(value).text();
+            let carried = Some(value).filter(|item| item.any(&["title", "headline"]).is_present());
+            if let Some(item) = carried.or_else(|| category.digest_item(id?)) {
+                return Some(item);
+            }
+            names_an_item |= name.ends_with("_id") && id.is_some();
+        }
+        if payload.any(&["title", "headline"]).is_present() {
+            return Some(payload);
+        }
+        // Another item must not pass for one that is named but missing, except in a round-up, where any will do.
+        self.suitable_item().filter(|_| !names_an_item || self.situation.trigger().kind().contains("digest"))
+    }
+
+    fn suitable_item(&self) -> Option<Loose<'a>> {
+        let kind = self.situation.trigger().kind();
+        let suitable = SUITABLE.iter().find(|(stem, _)| kind.contains(stem)).map(|(_, kinds)| *kinds);
+        let items = self.situation.category().get("digest").items();
+        let title = |item: &Loose<'a>| item.get("title").text().unwrap_or_default();
+        let Some(kinds) = suitable else {
+            let mut about: Vec<&str> = phrases::topics(kind).collect();
+            about.extend(self.topics());
+            return items.into_iter().find(|item| phrases::shared(title(item), &about) >= 2);
+        };
+        let rank = |item: &Loose| kinds.iter().position(|kind| item.get("kind").text() == Some(kind));
+        let is_round_up = kind.contains("digest");
+        let is_on_topic =
+            |item: &Loose<'a>| self.topics().is_empty() || phrases::shared(title(item), self.topics()) > 0;
+        let mut items: Vec<_> =
+            items.filter(|item| is_round_up || (rank(item).is_some() && is_on_topic(item))).collect();
+        items.sort_by_key(|item| rank(item).unwrap_or(kinds.len()));
+        // Successive round-ups take the items in turn.
+        let turn = if is_round_up { self.case.history.as_ref().map_or(0, |history| history.openers) } else { 0 };
+        items.get(turn as usize % items.len().max(1)).copied()
+    }
+
+    fn summary(&self) -> impl Iterator<Item = &'a str> {
+        phrases::sentences(self.digest_item().get("summary").text().unwrap_or_default())
+    }
+
+    /// "38% lower recurrence", from a summary whose title gives no percentage.
+    fn effect(&self) -> Option<Value<'a>> {
+        let finding =
+            self.summary().next().filter(|_| !self.digest_item().get("title").text().unwrap_or("%").contains('%'))?;
+        let (head, tail) = finding.split_once("% ")?;
+        let start = head.rfind(' ').map_or(0, |space| space + 1);
+        let ends = [" with ", " in ", " than ", " vs ", " for ", " when ", " among ", ",", ";"];
+        let length = ends.into_iter().filter_map(|end| tail.find(end)).min().unwrap_or(tail.len());
+        let compares = text::words(tail)
+            .next()
+            .is_some_and(|word| phrases::is_one_of(word, &["lower", "higher", "fewer", "more", "less"]));
+        compares.then(|| Value::text(&finding[start..head.len() + 2 + length]))
+    }
+
+    /// The count in the merchant's customer base whose name the item's segment or title shares.
+    fn cohort(&self) -> Option<(&'a str, Loose<'a>)> {
+        let item = self.digest_item();
+        let about = item.any(&["patient_segment", "segment", "title"]).text()?;
+        let about: Vec<&str> = phrases::topics(about).collect();
+        let mut counts = self.private("customer_aggregate").fields().filter(|(name, _)| name.ends_with("_count"));
+        counts.find(|(name, _)| phrases::shared(name, &about) >= phrases::topics(name).count().max(1))
+    }
+}

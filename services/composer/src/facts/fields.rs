@@ -1,0 +1,122 @@
+//! Typed readings of loose values, which wording files name under `[fields]`.
+
+use jiff::civil::{Date, Time};
+use serde::Deserialize;
+use vera_domain::{Loose, dates, text};
+
+use super::{Value, phrases, value::MONTHS};
+
+/// Longer text is a document, not something to put in a sentence.
+const LONGEST_TEXT: usize = 170;
+
+/// A payload field: its type, and the names that it goes by.
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Field {
+    Text(Vec<String>),
+    Number(Vec<String>),
+    Money(Vec<String>),
+    Percent(Vec<String>),
+    Date(Vec<String>),
+    Time(Vec<String>),
+    List(Vec<String>),
+    Flag(Vec<String>),
+}
+
+type Reading = for<'a> fn(Loose<'a>) -> Option<Value<'a>>;
+
+impl Field {
+    pub fn read<'a>(&self, payload: Loose<'a>) -> Option<Value<'a>> {
+        self.find(payload).map(|(_, value)| value)
+    }
+
+    pub fn source(&self, payload: Loose) -> String {
+        format!("trigger.payload.{}", self.find(payload).map(|(name, _)| name).unwrap_or_default())
+    }
+
+    fn find<'a>(&self, payload: Loose<'a>) -> Option<(&str, Value<'a>)> {
+        let (names, read): (_, Reading) = match self {
+            Self::Text(names) => (names, words),
+            Self::Number(names) => (names, number),
+            Self::Money(names) => (names, money),
+            Self::Percent(names) => (names, percent),
+            Self::Date(names) => (names, date),
+            Self::Time(names) => (names, |value| time_of(value).map(Value::Time)),
+            Self::List(names) => (names, list),
+            Self::Flag(names) => (names, |value| Value::when(value.flag()?)),
+        };
+        names.iter().find_map(|name| Some((name.as_str(), read(name.split('.').fold(payload, Loose::get))?)))
+    }
+}
+
+/// A text, or the name of an object.
+pub fn name_of(value: Loose<'_>) -> Option<&str> {
+    let text = value.text().or_else(|| value.any(&["name", "title", "label"]).text())?;
+    (text.len() <= LONGEST_TEXT || text.chars().count() <= LONGEST_TEXT).then_some(text)
+}
+
+/// A key is made into words, and may be translated.
+pub fn words(value: Loose<'_>) -> Option<Value<'_>> {
+    name_of(value).map(|text| Value::Term(phrases::humanise(text.trim_end_matches('.'))))
+}
+
+/// A count or a measure. One that is negative or absurd is a fault in the data.
+pub fn amount_of(value: Loose) -> Option<f64> {
+    value.number().filter(|number| (0.0..1e11).contains(number))
+}
+
+pub fn number(value: Loose<'_>) -> Option<Value<'_>> {
+    amount_of(value).map(Value::Number)
+}
+
+pub fn money(value: Loose<'_>) -> Option<Value<'_>> {
+    amount_of(value).map(Value::Money)
+}
+
+pub fn ratio_of(value: Loose) -> Option<f64> {
+    value.ratio().filter(|ratio| ratio.abs() < 100.0)
+}
+
+pub fn percent(value: Loose<'_>) -> Option<Value<'_>> {
+    ratio_of(value).map(Value::Percent)
+}
+
+pub fn date(value: Loose<'_>) -> Option<Value<'_>> {
+    date_of(value).map(Value::Date)
+}
+
+/// A list, or one text with commas.
+pub fn list(value: Loose<'_>) -> Option<Value<'_>> {
+    let items = value.items().filter_map(name_of).flat_map(|text| text.split(", "));
+    Value::list(items.filter(|item| *item != "...").map(|item| Value::Text(phrases::humanise(item.trim()))))
+}
+
+/// ISO 8601, "15 June 2026", "June 15, 2026" or "19/04/2026", which is day first, as in India.
+pub fn date_of(value: Loose) -> Option<Date> {
+    let text = value.text().or_else(|| value.get("iso").text()).filter(|text| (8..40).contains(&text.len()))?;
+    if text.as_bytes()[4] == b'-' && text.as_bytes()[7] == b'-' {
+        return if text.len() == 10 { text.parse().ok() } else { dates::parse_instant(text).map(dates::day_in_india) };
+    }
+    let mut words = text::words(text);
+    let (first, second, year) = (words.next()?, words.next()?, words.next().filter(|year| year.len() == 4)?);
+    let (day, month) = match month_of(first) {
+        Some(month) => (second, month),
+        None => (first, month_of(second).or_else(|| second.parse().ok())?),
+    };
+    let day = day.trim_end_matches(char::is_alphabetic).parse().ok()?;
+    Date::new(year.parse().ok()?, month, day).ok().filter(|_| words.next().is_none())
+}
+
+pub fn month_of(word: &str) -> Option<i8> {
+    MONTHS.iter().position(|month| phrases::starts_with(word, month)).map(|index| index as i8 + 1)
+}
+
+/// The time of day in India, from "15:00" or a timestamp. Midnight is how programs write a date with no time.
+pub fn time_of(value: Loose) -> Option<Time> {
+    let text = value.text().or_else(|| value.get("iso").text()).filter(|text| text.contains(':'))?;
+    if text.len() <= 8 {
+        return text.parse().ok();
+    }
+    let time = dates::in_india(dates::parse_instant(text)?).time();
+    (!text.contains("T00:00") && !text.contains("T23:59")).then_some(time)
+}

@@ -1,0 +1,152 @@
+//! What is happening around the business: events, the season and search trends.
+
+use jiff::civil::Date;
+use vera_domain::{Loose, text};
+
+use super::{Definition, Sheet, Value, fact, fields, phrases};
+
+const BEATS: &str = "category.seasonal_beats";
+const TRENDS: &str = "trigger.payload or category.trend_signals";
+const SHIFTS: &str = "trigger.payload.trends";
+const EVENT_FIELDS: &[&str] =
+    &["date", "match_time_iso", "event_date", "festival_date", "date_iso", "match_time", "start_time", "starts_at"];
+/// A search that names one of these is of no use to a business elsewhere.
+const CITIES: &[&str] = &[
+    "delhi",
+    "mumbai",
+    "bangalore",
+    "bengaluru",
+    "chennai",
+    "hyderabad",
+    "kolkata",
+    "pune",
+    "jaipur",
+    "lucknow",
+    "ahmedabad",
+    "chandigarh",
+    "noida",
+    "gurgaon",
+];
+
+pub const FACTS: &[Definition] = &[
+    fact("event_date", "date of the event", "trigger.payload", |s| s.event_date().map(Value::Date)),
+    fact("event_time", "time of the event", "trigger.payload", |s| {
+        fields::time_of(s.payload().any(EVENT_FIELDS))
+            .or_else(|| fields::time_of(s.payload().get("time")))
+            .map(Value::Time)
+    }),
+    fact("season", "this season in the trade", BEATS, |s| note(s.beat_in(s.today?)?)),
+    fact("season_months", "this season's months", BEATS, |s| months(s.beat_in(s.today?)?)),
+    fact("festive_season", "the festive season in the trade", BEATS, |s| note(s.festive_beat()?)),
+    fact("festive_months", "the festive season's months", BEATS, |s| months(s.festive_beat()?)),
+    fact("trend", "rising search", TRENDS, |s| fields::name_of(query(s.trend())).map(Value::text)),
+    fact("trend_rise", "the search's rise in a year", TRENDS, |s| rise(s.trend()).map(Value::Percent)),
+    fact("trend_offer", "live offer that answers the search", "merchant.offers", |s| {
+        let searched: Vec<&str> = phrases::topics(query(s.trend()).text()?).collect();
+        s.live_offers().find(|offer| phrases::shared(offer.title, &searched) > 0).map(|offer| Value::text(offer.title))
+    }),
+    fact("rising", "demand that is rising", SHIFTS, |s| s.shifts('+', true)),
+    fact("rising_items", "items in rising demand", SHIFTS, |s| s.shifts('+', false)),
+    fact("falling", "demand that is falling", SHIFTS, |s| s.shifts('-', true)),
+    fact("falling_items", "items in falling demand", SHIFTS, |s| s.shifts('-', false)),
+    fact("distance", "distance away", "trigger.payload", |s| {
+        let measure =
+            |names: &[&str], unit: &str| Some(format!("{} {unit}", s.render(fields::number(s.payload().any(names))?)));
+        let measured = measure(&["distance_km"], "km")
+            .or_else(|| measure(&["distance_m", "distance_metres", "distance_meters"], "m"));
+        measured
+            .map(Value::text)
+            .or_else(|| s.payload().get("distance").text().filter(|text| text.ends_with('m')).map(Value::text))
+    }),
+    fact("milestone_left", "how many more to the milestone", "the milestone less the current value", |s| {
+        let read = |names: &[&str]| fields::amount_of(s.payload().any(names));
+        let left = read(&["milestone_value", "milestone", "target"])?
+            - read(&["value_now", "current_value", "current", "value"])?;
+        (left > 0.0).then_some(Value::Number(left))
+    }),
+];
+
+fn note(beat: Loose<'_>) -> Option<Value<'_>> {
+    let note = fields::name_of(beat.get("note"))?;
+    Some(Value::text(note.split(';').next()?.replacen(" — ", ", ", 1).replace(" → ", ", ").replace(" + ", " and ")))
+}
+
+fn months(beat: Loose<'_>) -> Option<Value<'_>> {
+    fields::name_of(beat.get("month_range")).map(Value::text)
+}
+
+fn query(trend: Loose<'_>) -> Loose<'_> {
+    trend.any(&["query", "search_term", "keyword", "search_query"])
+}
+
+fn rise(trend: Loose) -> Option<f64> {
+    fields::ratio_of(trend.any(&["delta_yoy", "yoy", "growth_yoy"])).filter(|rise| *rise > 0.0)
+}
+
+fn covers(beat: Loose, day: Date) -> bool {
+    let mut months = text::words(beat.get("month_range").text().unwrap_or_default()).filter_map(fields::month_of);
+    let Some(from) = months.next() else { return false };
+    (day.month() - from).rem_euclid(12) <= (months.last().unwrap_or(from) - from).rem_euclid(12)
+}
+
+impl<'a> Sheet<'a> {
+    pub(super) fn event_date(&self) -> Option<Date> {
+        let is_today = self.situation.trigger().kind().ends_with("today");
+        fields::date_of(self.payload().any(EVENT_FIELDS)).or(self.today.filter(|_| is_today))
+    }
+
+    /// The trade's notes are advice for owners, so a customer's sheet has none.
+    fn trade_notes(&self, field: &str) -> impl Iterator<Item = Loose<'a>> + Clone + use<'a> {
+        if self.for_customer { Loose::ABSENT } else { self.situation.category().get(field) }.items()
+    }
+
+    fn beat_in(&self, day: Date) -> Option<Loose<'a>> {
+        self.trade_notes("seasonal_beats").find(|beat| covers(*beat, day))
+    }
+
+    /// The beat about this festival or festivals at large, provided that the festival falls within it.
+    fn festive_beat(&self) -> Option<Loose<'a>> {
+        let day = self.event_date();
+        self.trade_notes("seasonal_beats").filter(|beat| day.is_none_or(|day| covers(*beat, day))).find(|beat| {
+            let note = beat.get("note").text().unwrap_or_default();
+            phrases::mentions(note, &["festiv", "wedding", "diwali"]) || phrases::shared(note, self.topics()) > 0
+        })
+    }
+
+    /// The search that the trigger reports, or else the rising one nearest to what this business does.
+    fn trend(&self) -> Loose<'a> {
+        *self.derived.trend.get_or_init(|| {
+            if query(self.payload()).is_present() && !self.for_customer {
+                let listed = self.trade_notes("trend_signals").find(|trend| query(*trend).0 == query(self.payload()).0);
+                return listed.filter(|_| rise(self.payload()).is_none()).unwrap_or(self.payload());
+            }
+            let reviews = self.private("review_themes").items().filter_map(|review| review.get("common_quote").text());
+            let own =
+                self.live_offers().map(|offer| offer.title).chain(reviews).chain(self.situation.merchant().name());
+            let own: Vec<&str> = own.flat_map(phrases::topics).collect();
+            let city = self.identity().get("city").text().unwrap_or_default();
+            let is_elsewhere = |word: &str| phrases::is_one_of(word, CITIES) && !phrases::holds_phrase(city, word);
+            let searches =
+                self.trade_notes("trend_signals").filter_map(|trend| Some((trend, query(trend).text()?, rise(trend)?)));
+            let local = searches.filter(|(_, search, _)| !text::words(search).any(is_elsewhere));
+            let best = phrases::best(local, |(_, search, rise)| {
+                (phrases::shared(search, self.topics()), *rise >= 0.15 && phrases::shared(search, &own) > 0, *rise)
+            });
+            best.map_or(Loose::ABSENT, |(trend, ..)| trend)
+        })
+    }
+
+    /// "ORS_demand_+40" is "ORS +40%", or "ORS" alone.
+    fn shifts(&self, sign: char, with_size: bool) -> Option<Value<'a>> {
+        let shift = |key: &'a str| {
+            let (item, size) =
+                key.trim_end_matches('%').rsplit_once(sign).filter(|(item, _)| item.ends_with(['_', ' ']))?;
+            let item = phrases::humanise(
+                item.trim_end_matches(['_', ' ']).trim_end_matches("demand").trim_end_matches(['_', ' ']),
+            );
+            let size: u16 = size.parse().ok()?;
+            Some(if with_size { Value::text(format!("{item} {sign}{size}%")) } else { Value::Text(item) })
+        };
+        Value::list(self.payload().get("trends").texts().filter_map(shift).take(3))
+    }
+}

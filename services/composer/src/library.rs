@@ -1,0 +1,52 @@
+//! The compiled wording files, one set for each arm of an experiment.
+
+use std::path::Path;
+
+use vera_domain::text;
+use vera_runtime::files::FileError;
+
+use crate::{
+    Settings,
+    wording::{self, Wording},
+};
+
+/// What the merchants of one arm are written to from.
+pub struct Library {
+    /// "control", or the name of the experiment's folder.
+    pub arm: String,
+    pub wording: Wording,
+}
+
+pub struct Libraries {
+    control: Library,
+    /// With the share of merchants that it gets.
+    experiment: Option<(Library, f64)>,
+}
+
+impl Library {
+    fn load(arm: String, folders: &[&Path]) -> Result<Self, FileError> {
+        let files = wording::read(folders)?;
+        Ok(Self { arm, wording: Wording::compile(&files)? })
+    }
+}
+
+impl Libraries {
+    pub fn load(settings: &Settings) -> Result<Self, FileError> {
+        let mut folders = Vec::from_iter(settings.playbooks.as_deref());
+        let control = Library::load("control".into(), &folders)?;
+        let Some(folder) = &settings.experiment else { return Ok(Self { control, experiment: None }) };
+        let name = folder.file_name().map(|name| name.to_string_lossy()).filter(|name| *name != control.arm);
+        folders.push(folder);
+        let experiment = Library::load(name.unwrap_or("experiment".into()).into_owned(), &folders)?;
+        Ok(Self { control, experiment: Some((experiment, settings.experiment_share)) })
+    }
+
+    /// A merchant stays in one arm, on every replica, and raising the share only moves merchants into the experiment.
+    pub fn for_merchant(&self, merchant_id: &str) -> &Library {
+        let place = |arm: &str| f64::from(text::fingerprint(&format!("{arm}:{merchant_id}"))) / 2_f64.powi(32);
+        match &self.experiment {
+            Some((experiment, share)) if place(&experiment.arm) < *share => experiment,
+            _ => &self.control,
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! The wording engine: named lines in three languages, filled from the fact sheet. `docs/playbooks.md` has the format.
+
+mod condition;
+mod files;
+mod pattern;
+mod render;
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::Deserialize;
+use vera_proto::{Fact, Language};
+use vera_runtime::files::FileError;
+
+pub(crate) use self::{
+    condition::Conditions,
+    files::{File, read},
+    pattern::{Pattern, Scope},
+    render::Writer,
+};
+use crate::facts::{Sheet, Value};
+
+/// Values that the caller supplies beside the sheet's. A file names the ones that it uses under `given`.
+pub type Given<'a> = &'a [(&'a str, Value<'a>)];
+
+/// Every line of one library, compiled.
+pub struct Wording {
+    index: HashMap<String, usize>,
+    lines: Vec<Line>,
+    /// The Hinglish and Hindi for an English term.
+    glossary: HashMap<String, [String; 2]>,
+}
+
+/// A filled line.
+#[derive(Clone, Debug)]
+pub struct Said {
+    pub text: String,
+    /// The facts that the text states, in order.
+    pub evidence: Vec<Fact>,
+    /// The line's file and that file's version: "performance@3".
+    pub version: String,
+}
+
+struct Line {
+    version: String,
+    variants: Vec<Variant>,
+}
+
+/// One way to say a line. It applies when its conditions hold and its placeholders have values.
+pub(crate) struct Variant {
+    pub when: Conditions,
+    /// For each language, wordings that take turns.
+    pub wordings: [Vec<Pattern>; 3],
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct RawVariant {
+    #[serde(default)]
+    pub when: String,
+    pub all: Option<OneOrMore>,
+    pub en: Option<OneOrMore>,
+    pub hinglish: Option<OneOrMore>,
+    pub hi: Option<OneOrMore>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(untagged, expecting = "a text, or a list of texts")]
+pub(crate) enum OneOrMore {
+    One(String),
+    More(Vec<String>),
+}
+
+impl Wording {
+    pub(crate) fn compile(files: &[File]) -> Result<Self, FileError> {
+        // A later file's line replaces an earlier one of the same name.
+        let sources: BTreeMap<_, _> =
+            files.iter().flat_map(|file| file.line.iter().map(move |(name, raw)| (name, (file, raw)))).collect();
+        let glossary = files.iter().flat_map(|file| file.glossary.clone()).collect();
+        let index = sources.keys().enumerate().map(|(index, name)| (name.to_string(), index)).collect();
+        let mut wording = Self { index, lines: Vec::new(), glossary };
+        for (name, (file, raw)) in &sources {
+            let scope = wording.scope(file);
+            let variants = raw.iter().map(|raw| raw.compile(&scope)).collect::<Result<_, _>>();
+            let variants = variants.map_err(|cause| file.error(format!("line `{name}`: {cause}")))?;
+            wording.lines.push(Line { version: file.versioned_name(), variants });
+        }
+        match sources.iter().enumerate().find(|(index, _)| wording.is_circular(*index, &mut Vec::new())) {
+            Some((_, (name, (file, _)))) => Err(file.error(format!("line `{name}` leads to a line that uses itself"))),
+            None => Ok(wording),
+        }
+    }
+
+    pub fn has(&self, line: &str) -> bool {
+        self.index.contains_key(line)
+    }
+
+    /// The first variant of the line that applies and can be fitted into `limit` characters.
+    pub fn say(&self, line: &str, sheet: &Sheet, given: Given, limit: usize) -> Option<Said> {
+        let line = &self.lines[*self.index.get(line)?];
+        line.variants.iter().find_map(|variant| {
+            let mut writer = Writer::new(self, sheet, given);
+            (writer.variant(variant) && writer.fit(limit)).then(|| Said {
+                text: writer.text(),
+                evidence: writer.evidence(),
+                version: line.version.clone(),
+            })
+        })
+    }
+
+    pub(crate) fn scope<'a>(&'a self, file: &'a File) -> Scope<'a> {
+        Scope { lines: &self.index, file }
+    }
+
+    /// A term in the reader's language. One that the glossary lacks stays in English.
+    pub(crate) fn translate(&self, term: &str, language: Language) -> Option<&str> {
+        let column = column(language).checked_sub(1)?;
+        self.glossary.get(term).map(|terms| terms[column].as_str())
+    }
+
+    fn is_circular(&self, line: usize, path: &mut Vec<usize>) -> bool {
+        if path.contains(&line) {
+            return true;
+        }
+        path.push(line);
+        let patterns = self.lines[line].variants.iter().flat_map(|variant| variant.wordings.iter().flatten());
+        let mut used: Vec<usize> = patterns.flat_map(Pattern::lines).collect();
+        used.sort_unstable();
+        used.dedup();
+        let circular = used.into_iter().any(|used| self.is_circular(used, path));
+        path.pop();
+        circular
+    }
+}
+
+impl RawVariant {
+    pub fn compile(&self, scope: &Scope) -> Result<Variant, String> {
+        let compile = |name: &str, own: &Option<OneOrMore>| match own.as_ref().or(self.all.as_ref()) {
+            Some(texts) if !texts.as_slice().is_empty() => {
+                texts.as_slice().iter().map(|text| Pattern::parse(text, scope)).collect()
+            }
+            _ => Err(format!("has no `{name}` wording")),
+        };
+        Ok(Variant {
+            when: Conditions::parse(&self.when, scope)?,
+            wordings: [compile("en", &self.en)?, compile("hinglish", &self.hinglish)?, compile("hi", &self.hi)?],
+        })
+    }
+}
+
+impl OneOrMore {
+    pub fn as_slice(&self) -> &[String] {
+        match self {
+            Self::One(text) => std::slice::from_ref(text),
+            Self::More(texts) => texts,
+        }
+    }
+}
+
+/// The place of a language in everything that comes in threes.
+pub(crate) fn column(language: Language) -> usize {
+    match language {
+        Language::Unspecified | Language::English => 0,
+        Language::Hinglish => 1,
+        Language::Hindi => 2,
+    }
+}
