@@ -1,6 +1,8 @@
 //! The names by which enum values appear in JSON, counters and metric labels.
 
-use crate::{Action, Cta, Intent, Language, ScamSign, Severity, Stage, TaskKind, Withheld, Work};
+use crate::{
+    Action, Cta, IdentifierKind, Intent, Language, ScamSign, Severity, Stage, Strategy, TaskKind, Withheld, Work,
+};
 
 pub trait Named {
     /// The proto name in lower case, without its enum's prefix: `INTENT_OPT_OUT` is "opt_out".
@@ -20,11 +22,13 @@ macro_rules! named {
 named! {
     Action => "ACTION_",
     Cta => "CTA_",
+    IdentifierKind => "IDENTIFIER_KIND_",
     Intent => "INTENT_",
     Language => "LANGUAGE_",
     ScamSign => "SCAM_SIGN_",
     Severity => "SEVERITY_",
     Stage => "STAGE_",
+    Strategy => "STRATEGY_",
     TaskKind => "TASK_KIND_",
     Withheld => "WITHHELD_",
     Work => "WORK_",
