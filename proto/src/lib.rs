@@ -30,10 +30,22 @@ impl Case {
     }
 }
 
+impl Skip {
+    pub fn new(trigger_id: &str, reason: SkipReason) -> Self {
+        Self { trigger_id: trigger_id.to_owned(), reason: reason.into(), detail: String::new() }
+    }
+}
+
 impl std::ops::AddAssign for LlmUse {
     fn add_assign(&mut self, other: Self) {
         self.calls += other.calls;
         self.failures += other.failures;
         self.cost += other.cost;
+    }
+}
+
+impl From<()> for Nothing {
+    fn from((): ()) -> Self {
+        Self {}
     }
 }

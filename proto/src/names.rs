@@ -1,8 +1,6 @@
 //! The names by which enum values appear in JSON, counters and metric labels.
 
-use crate::{
-    Action, Cta, IdentifierKind, Intent, Language, ScamSign, Severity, Stage, Strategy, TaskKind, Withheld, Work,
-};
+use crate::*;
 
 pub trait Named {
     /// The proto name in lower case, without its enum's prefix: `INTENT_OPT_OUT` is "opt_out".
@@ -26,10 +24,13 @@ named! {
     Intent => "INTENT_",
     Language => "LANGUAGE_",
     ScamSign => "SCAM_SIGN_",
+    Scope => "SCOPE_",
     Severity => "SEVERITY_",
+    SkipReason => "SKIP_REASON_",
     Stage => "STAGE_",
     Strategy => "STRATEGY_",
     TaskKind => "TASK_KIND_",
+    TaskStatus => "TASK_STATUS_",
     Withheld => "WITHHELD_",
     Work => "WORK_",
 }

@@ -36,6 +36,11 @@ pub fn day_in_india(instant: Timestamp) -> Date {
     in_india(instant).date()
 }
 
+/// The day in India of a time in a proto, counted from the epoch.
+pub fn day_number(seconds: i64) -> u32 {
+    u32::try_from(seconds.saturating_add(ist().seconds().into()) / DAY).unwrap_or_default()
+}
+
 /// Negative when `to` is the earlier day.
 pub fn days_between(from: Date, to: Date) -> i64 {
     to.duration_since(from).as_hours() / 24

@@ -1,1 +1,50 @@
-//! Vera's context service: what is known, and who may be messaged now.
+//! The context service: what do we know, and who may be messaged now? It holds all of Vera's state.
+
+mod contexts;
+mod conversations;
+mod counts;
+mod erasure;
+mod error;
+mod keys;
+mod policy;
+mod reply_commit;
+mod reply_load;
+mod service;
+pub mod store;
+mod tasks;
+mod tick_commit;
+mod tick_load;
+
+pub use error::Error;
+use policy::Policy;
+use store::Store;
+
+#[derive(Clone, Debug, clap::Args)]
+#[command(next_help_heading = "Send policy and retention")]
+#[group(id = "context")]
+pub struct Settings {
+    /// Send any number of unanswered openers a day, not three
+    #[arg(long, env = "VERA_NO_FREQUENCY_CAP")]
+    pub no_frequency_cap: bool,
+    /// Days to keep an idle conversation or an expired trigger. Opt-outs are kept for good
+    #[arg(long, env = "VERA_RETENTION_DAYS", default_value_t = 180, value_name = "DAYS")]
+    pub retention_days: u16,
+}
+
+pub struct Context {
+    store: Store,
+    policy: Policy,
+    retention_days: i64,
+}
+
+impl Context {
+    pub fn new(store: Store, settings: &Settings) -> Self {
+        let policy = Policy { frequency_cap: !settings.no_frequency_cap };
+        Self { store, policy, retention_days: settings.retention_days.into() }
+    }
+}
+
+/// When a record is stored, in microseconds. It orders and ages records; no decision to send rests on it.
+fn stamp() -> i64 {
+    vera_runtime::clock::now().as_microsecond()
+}

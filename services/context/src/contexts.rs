@@ -1,0 +1,90 @@
+//! Pushed contexts: versions, counts, and gathering them into cases.
+
+use serde_json::{Map, Value};
+use vera_domain::{Loose, Merchant};
+use vera_proto::{Case, Cases, ContextCounts, Document, PushRequest, PushResponse, Scope, StoredContext};
+use vera_runtime::situation;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::{
+    Context, Error, keys, stamp,
+    store::{Change, Partition, decode, decode_count, until_settled},
+};
+
+impl Context {
+    pub(crate) async fn push(&self, push: PushRequest) -> Result<PushResponse, Error> {
+        let payload = parse_object(&push.payload)?;
+        until_settled(|| self.try_push(&push, &payload)).await
+    }
+
+    async fn try_push(&self, push: &PushRequest, payload: &Map<String, Value>) -> Result<Option<PushResponse>, Error> {
+        let (key, mut change) = (keys::context(push.scope(), &push.id), Change::default());
+        let [stored] = self.store.watch(&mut change, [key.clone()]).await?;
+        match decode::<StoredContext>(&stored)? {
+            Some(StoredContext { document: Some(held), stored_at, .. }) if held.version >= push.version => {
+                // Key order and spacing do not make another payload.
+                let accepted = held.version == push.version && parse_object(&held.payload)? == *payload;
+                return Ok(Some(PushResponse { accepted, version: held.version, digest: held.digest, stored_at }));
+            }
+            Some(_) => {}
+            None => change.add(keys::context_count(key.partition(), push.scope()), 1),
+        }
+        let (version, digest, stored_at) = (push.version, xxh3_64(&push.payload), stamp());
+        let document = Document { id: push.id.clone(), version, digest, payload: push.payload.clone() };
+        change.put(key, &StoredContext { document: Some(document), stored_at, delivered_at: push.delivered_at });
+        Ok(self.store.commit(change).await?.then_some(PushResponse { accepted: true, version, digest, stored_at }))
+    }
+
+    pub(crate) async fn count_contexts(&self) -> Result<ContextCounts, Error> {
+        const SCOPES: [Scope; 4] = [Scope::Category, Scope::Merchant, Scope::Customer, Scope::Trigger];
+        let keys: Vec<_> = Partition::all().flat_map(|at| SCOPES.map(|scope| keys::context_count(at, scope))).collect();
+        let mut totals = [0; 4];
+        for (index, count) in self.store.read(&keys).await?.into_iter().enumerate() {
+            totals[index % SCOPES.len()] += decode_count(&count.unwrap_or_default());
+        }
+        let [categories, merchants, customers, triggers] = totals;
+        Ok(ContextCounts { categories, merchants, customers, triggers })
+    }
+
+    pub(crate) async fn document(&self, scope: Scope, id: &str) -> Result<Option<Document>, Error> {
+        Ok(self.store.get::<StoredContext>(keys::context(scope, id)).await?.and_then(|stored| stored.document))
+    }
+
+    /// Adds each merchant's category, once for the batch, and the teardown epoch.
+    pub(crate) async fn batch(&self, now: i64, mut items: Vec<Case>) -> Result<Cases, Error> {
+        let slug_of = |case: &Case| {
+            let merchant = situation::parse(case.merchant.as_ref());
+            Merchant(Loose(&merchant)).category_slug().map(str::to_owned)
+        };
+        let slugs: Vec<_> = items.iter().map(slug_of).collect();
+        let mut keys: Vec<_> = slugs.iter().flatten().map(|slug| keys::context(Scope::Category, slug)).collect();
+        keys.sort();
+        keys.dedup();
+        keys.push(keys::epoch());
+        let mut stored = self.store.read(&keys).await?;
+        let epoch = decode::<u64>(&stored.pop().flatten())?.unwrap_or_default();
+        situation::enter(epoch);
+        let mut categories = Vec::new();
+        for category in &stored {
+            categories.extend(decode::<StoredContext>(category)?.and_then(|category| category.document));
+        }
+        for (case, slug) in items.iter_mut().zip(slugs) {
+            let index = categories.iter().position(|category| Some(&category.id) == slug.as_ref());
+            case.category = index.map(|index| index as u32);
+        }
+        Ok(Cases { now, epoch, categories, items, llm_paused: false })
+    }
+
+    pub(crate) async fn teardown(&self) -> Result<(), Error> {
+        self.store.clear().await?;
+        let (epoch, mut change) = (stamp().unsigned_abs(), Change::default());
+        situation::enter(epoch);
+        change.put(keys::epoch(), &epoch);
+        self.store.commit(change).await.map(drop)
+    }
+}
+
+/// Whatever passes here, every part can read later: the parser also bounds nesting.
+fn parse_object(payload: &[u8]) -> Result<Map<String, Value>, Error> {
+    serde_json::from_slice(payload).map_err(|error| Error::Invalid(format!("payload must be a JSON object: {error}")))
+}
