@@ -1,0 +1,5 @@
+//! What happens around every handler. `routes::router` puts these in order.
+
+pub mod access;
+pub mod admission;
+pub mod observe;

@@ -1,0 +1,241 @@
+//! What people do with a conversation: read it, take it over, rate it, erase it.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use axum::{extract::State, http::HeaderMap};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use vera_proto::{
+    ConversationRef, Feedback, GetConversationRequest, Intent, Named, NotedTurn, Recipient, RecordFeedbackRequest,
+    SayRequest, TakeOverRequest, TurnRef,
+};
+use vera_runtime::clock;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{
+    reply::Move,
+    service::{DONE, Done},
+    views::{Audit, Whose, present},
+};
+use crate::{
+    Shared,
+    error::ApiError,
+    extract::{self, Id, Json, Path, Query, Time},
+    flows,
+};
+
+const PAGE: u32 = 100;
+/// WhatsApp's limit for free text.
+const LONGEST_MESSAGE: usize = 4096;
+/// Erasing reads every trigger.
+const ERASE_BUDGET: Duration = Duration::from_mins(5);
+
+/// Needed only when several recipients have a conversation by the same id.
+#[derive(Deserialize, IntoParams)]
+pub struct Of {
+    #[serde(default)]
+    merchant_id: String,
+    #[serde(default)]
+    customer_id: String,
+}
+
+impl Of {
+    fn conversation(self, id: String) -> Option<ConversationRef> {
+        Some(ConversationRef {
+            id,
+            recipient: Some(Recipient { merchant_id: self.merchant_id, customer_id: self.customer_id }),
+        })
+    }
+}
+
+#[derive(Deserialize, IntoParams)]
+pub struct Page {
+    /// Give the 100 turns before this one, not the latest 100.
+    before: Option<u32>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Transcript {
+    #[serde(flatten)]
+    whose: Whose,
+    trigger_id: Option<String>,
+    follows: Option<String>,
+    stage: String,
+    opted_out: bool,
+    taken_over: bool,
+    turn_count: u32,
+    turns: Vec<Turn>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Turn {
+    number: u32,
+    at: Time,
+    /// What they wrote, and what we took it to mean.
+    message: Option<String>,
+    intent: Option<String>,
+    #[serde(flatten)]
+    answer: Move,
+    by_operator: bool,
+    task_id: Option<String>,
+    #[serde(flatten)]
+    audit: Audit,
+    scores: BTreeMap<String, f64>,
+    thumbs: Option<Thumbs>,
+}
+
+#[derive(Deserialize, PartialEq, Serialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+enum Thumbs {
+    Up,
+    Down,
+}
+
+#[derive(Deserialize, ToSchema)]
+pub struct Takeover {
+    /// False hands the conversation back.
+    taken_over: bool,
+}
+
+#[derive(Deserialize, ToSchema)]
+pub struct Message {
+    #[schema(min_length = 1, max_length = 4096)]
+    text: String,
+}
+
+#[derive(Deserialize, ToSchema)]
+pub struct Rating {
+    conversation_id: Id,
+    /// The latest message sent, if left out.
+    turn: Option<u32>,
+    thumbs: Thumbs,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Erasure {
+    merchant_id: Id,
+    /// Left out, it is the owner who is erased, with the merchant's record.
+    customer_id: Option<Id>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Erased {
+    conversations: u32,
+    contexts: u32,
+}
+
+/// Read a conversation with its decisions
+#[utoipa::path(get, path = "/v1/conversations/{id}", params(("id" = String, Path), Of, Page), responses((status = 200, body = Transcript)))]
+pub async fn read(
+    State(gateway): State<Shared>,
+    Path(id): Path<String>,
+    Query(of): Query<Of>,
+    Query(page): Query<Page>,
+) -> Result<axum::Json<Transcript>, ApiError> {
+    let request =
+        GetConversationRequest { conversation: of.conversation(id), before: page.before.unwrap_or(0), limit: PAGE };
+    let transcript = gateway.services.context().get_conversation(request).await?.into_inner();
+    let (conversation, person) = (transcript.conversation.unwrap_or_default(), transcript.person.unwrap_or_default());
+    Ok(axum::Json(Transcript {
+        whose: conversation.reference.into(),
+        trigger_id: present(conversation.trigger_id),
+        follows: present(conversation.follows),
+        stage: conversation.thread.and_then(|thread| thread.dialogue).unwrap_or_default().stage().name(),
+        opted_out: person.history.is_some_and(|history| history.opted_out),
+        taken_over: person.taken_over,
+        turn_count: conversation.turns,
+        turns: transcript.turns.into_iter().map(Turn::from).collect(),
+    }))
+}
+
+/// Take a conversation over, or hand it back
+///
+/// While a person has it, Vera sends that recipient nothing. An opt-out still binds.
+#[utoipa::path(post, path = "/v1/conversations/{id}/takeover", params(("id" = String, Path), Of), request_body = Takeover, responses((status = 200, body = Done)))]
+pub async fn take_over(
+    State(gateway): State<Shared>,
+    Path(id): Path<String>,
+    Query(of): Query<Of>,
+    Json(Takeover { taken_over }): Json<Takeover>,
+) -> Result<axum::Json<Done>, ApiError> {
+    gateway.services.context().take_over(TakeOverRequest { conversation: of.conversation(id), taken_over }).await?;
+    Ok(DONE)
+}
+
+/// Write to the recipient of a conversation that has been taken over
+#[utoipa::path(
+    post,
+    path = "/v1/conversations/{id}/messages",
+    params(("id" = String, Path), Of, ("Idempotency-Key" = Option<String>, Header, description = "A repeat sends nothing more")),
+    request_body = Message,
+    responses((status = 200, body = Turn)),
+)]
+pub async fn say(
+    State(gateway): State<Shared>,
+    Path(id): Path<String>,
+    Query(of): Query<Of>,
+    headers: HeaderMap,
+    Json(Message { text }): Json<Message>,
+) -> Result<axum::Json<Turn>, ApiError> {
+    extract::limit_text("text", &text, LONGEST_MESSAGE)?;
+    if text.trim().is_empty() {
+        return Err(ApiError::invalid("text: must not be empty"));
+    }
+    let retry_key = headers.get("idempotency-key").map_or_else(|| fastrand::u64(..), |key| xxh3_64(key.as_bytes()));
+    let request = SayRequest { conversation: of.conversation(id), text, now: clock::now().as_second(), retry_key };
+    let turn = gateway.services.context().say(request).await?.into_inner();
+    Ok(axum::Json(NotedTurn { turn: Some(turn), ..NotedTurn::default() }.into()))
+}
+
+/// Rate a sent message
+#[utoipa::path(post, path = "/v1/feedback", params(Of), request_body = Rating, responses((status = 200, body = Done)))]
+pub async fn feedback(
+    State(gateway): State<Shared>,
+    Query(of): Query<Of>,
+    Json(rating): Json<Rating>,
+) -> Result<axum::Json<Done>, ApiError> {
+    let turn = TurnRef { conversation: of.conversation(rating.conversation_id.0), number: rating.turn.unwrap_or(0) };
+    let feedback = Feedback { thumbs_up: rating.thumbs == Thumbs::Up };
+    gateway
+        .services
+        .context()
+        .record_feedback(RecordFeedbackRequest { turn: Some(turn), feedback: Some(feedback) })
+        .await?;
+    Ok(DONE)
+}
+
+/// Erase one person's data
+///
+/// Deletes their record, triggers, conversations and tasks. If they opted out, that alone is kept.
+#[utoipa::path(post, path = "/v1/erase", request_body = Erasure, responses((status = 200, body = Erased)))]
+pub async fn erase(
+    State(gateway): State<Shared>,
+    Json(erasure): Json<Erasure>,
+) -> Result<axum::Json<Erased>, ApiError> {
+    let person =
+        Recipient { merchant_id: erasure.merchant_id.0, customer_id: erasure.customer_id.unwrap_or_default().0 };
+    flows::detached(&gateway, ERASE_BUDGET, async |gateway| {
+        let erased = gateway.services.context().erase(person).await?.into_inner();
+        Ok(axum::Json(Erased { conversations: erased.conversations, contexts: erased.contexts }))
+    })
+    .await
+}
+
+impl From<NotedTurn> for Turn {
+    fn from(noted: NotedTurn) -> Self {
+        let mut turn = noted.turn.unwrap_or_default();
+        Self {
+            number: turn.number,
+            at: Time(turn.at),
+            message: turn.inbound.take().map(|inbound| inbound.text),
+            intent: Some(turn.intent()).filter(|intent| *intent != Intent::Unspecified).map(Named::name),
+            by_operator: turn.by_operator,
+            task_id: present(turn.task_id.clone()),
+            audit: Audit::from(&turn),
+            scores: noted.scores.unwrap_or_default().items.into_iter().map(|score| (score.name, score.value)).collect(),
+            thumbs: noted.feedback.map(|feedback| if feedback.thumbs_up { Thumbs::Up } else { Thumbs::Down }),
+            answer: turn.into(),
+        }
+    }
+}
