@@ -1,7 +1,6 @@
 use std::{net::SocketAddr, num::NonZeroU16, time::Duration};
 
-/// Shorter keys can be guessed.
-const SHORTEST_KEY: usize = 16;
+use vera_runtime::web;
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Gateway")]
@@ -54,14 +53,10 @@ impl Settings {
     /// Every mistake, in words.
     pub fn problems(&self) -> Vec<String> {
         let mut problems = Vec::new();
-        match &self.api_key {
-            Some(key) if key.len() < SHORTEST_KEY || !key.bytes().all(|byte| byte.is_ascii_graphic()) => {
-                problems.push(format!("--api-key needs {SHORTEST_KEY} or more ASCII characters, and no spaces"));
-            }
-            None if !self.listen.ip().is_loopback() && !self.challenge => {
-                problems.push(format!("--listen {} is open to other machines, so it needs --api-key", self.listen));
-            }
-            _ => {}
+        if let Some(key) = self.api_key.as_deref() {
+            problems.extend(web::unusable("--api-key", key));
+        } else if !self.listen.ip().is_loopback() && !self.challenge {
+            problems.push(format!("--listen {} is open to other machines, so it needs --api-key", self.listen));
         }
         if !(0.0..1e9).contains(&self.llm_daily_cap) {
             problems.push("--llm-daily-cap must be an amount of zero or more".into());

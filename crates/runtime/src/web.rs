@@ -66,3 +66,9 @@ pub fn bears(headers: &HeaderMap, token: &str) -> bool {
 pub fn same_secret(given: &str, expected: &str) -> bool {
     given.as_bytes().ct_eq(expected.as_bytes()).into()
 }
+
+/// Says what is wrong with a secret that is empty, or could not travel in a header.
+pub fn unusable(flag: &str, secret: &str) -> Option<String> {
+    let usable = !secret.is_empty() && secret.bytes().all(|byte| byte.is_ascii_graphic());
+    (!usable).then(|| format!("{flag} must be one or more ASCII characters, with no spaces"))
+}

@@ -1,0 +1,104 @@
+use std::io::{self, Write};
+
+use anyhow::Result;
+use jiff::{SignedDuration, Timestamp};
+use serde::Deserialize;
+use vera_context::store::Store;
+use vera_domain::{Customer, Merchant};
+use vera_judge::{
+    bot::{Action, Bot, Step},
+    world::{Scope, World},
+};
+use vera_runtime::Shutdown;
+
+use super::load::push_world;
+use crate::{
+    settings::{self, Writing},
+    stack::{self, Running},
+};
+
+#[derive(clap::Args)]
+pub struct Demo {
+    #[command(flatten)]
+    gateway: vera_gateway::Settings,
+    #[command(flatten)]
+    writing: Writing,
+}
+
+/// What the made-up people of the example world say. Vera's side is composed as it runs.
+#[derive(Deserialize)]
+struct Script {
+    now: Timestamp,
+    scenes: Vec<Scene>,
+}
+
+#[derive(Deserialize)]
+struct Scene {
+    trigger: String,
+    /// Printed, as well as played.
+    #[serde(default)]
+    shown: bool,
+    replies: Vec<String>,
+}
+
+impl Demo {
+    pub fn problems(&self) -> Vec<String> {
+        [self.gateway.problems(), self.writing.llm.problems()].concat()
+    }
+
+    pub async fn run(self) -> Result<()> {
+        let signal = Shutdown::signal()?;
+        let services = stack::in_process(Store::throw_away()?, &settings::defaults()?, &self.writing)?;
+        let running = Running::start(self.gateway, services)?;
+        let (bot, world) = (running.bot()?, World::parse(include_str!("../../demo/world.json"), "the demo world")?);
+        let script: Script = serde_json::from_str(include_str!("../../demo/script.json"))?;
+        push_world(&bot, &world, script.now, false).await?;
+
+        writeln!(io::stdout(), "A few conversations from a made-up world. Nothing is kept after Ctrl-C.\n")?;
+        for scene in &script.scenes {
+            let transcript = scene.play(&bot, &world, script.now).await?;
+            if scene.shown {
+                writeln!(io::stdout(), "{transcript}\n")?;
+            }
+        }
+        stack::announce("Vera", running.address)?;
+        signal.await;
+        running.stop().await;
+        Ok(())
+    }
+}
+
+impl Scene {
+    async fn play(&self, bot: &Bot, world: &World, now: Timestamp) -> Result<String> {
+        let Some(opener) = bot.tick(now, &[&self.trigger], "").await?.actions.into_iter().next() else {
+            return Ok(format!("── {}: nothing was sent", self.trigger));
+        };
+        let mut lines = vec![format!("── {}", heading(world, &opener)), said("Vera", &opener.body)];
+        for (turn, reply) in (2..).zip(&self.replies) {
+            let answer = bot.reply(&opener, reply, turn, now + SignedDuration::from_mins(turn as i64)).await?;
+            let rationale = answer.rationale.unwrap_or_default();
+            let ours = match answer.action {
+                Step::Send => answer.body.unwrap_or_default(),
+                Step::Wait => format!("(waits) {rationale}"),
+                Step::End => format!("(ends) {rationale}"),
+            };
+            lines.extend([said("They", reply), said("Vera", &ours)]);
+        }
+        Ok(lines.join("\n"))
+    }
+}
+
+fn heading(world: &World, opener: &Action) -> String {
+    let merchant =
+        world.get(Scope::Merchant, &opener.merchant_id).and_then(|merchant| Merchant(merchant.fields()).name());
+    let customer = opener.customer_id.as_ref().and_then(|id| Customer(world.get(Scope::Customer, id)?.fields()).name());
+    format!(
+        "To {} of {}",
+        customer.map_or("the owner".into(), |name| format!("{name}, a customer")),
+        merchant.unwrap_or_default()
+    )
+}
+
+fn said(who: &str, text: &str) -> String {
+    format!("{who}: {}", text.replace('\n', "\n      "))
+}

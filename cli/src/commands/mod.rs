@@ -1,0 +1,70 @@
+//! The commands, one file each.
+
+mod compose;
+mod demo;
+mod load;
+mod parts;
+mod serve;
+
+use std::process::ExitCode;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Load an example world, show a few messages and conversations, then keep serving
+    Demo(demo::Demo),
+    /// Run everything in one process
+    Serve(serve::Serve),
+    /// Run the HTTP gateway alone
+    Gateway(parts::Gateway),
+    /// Run the context service alone
+    Context(parts::Context),
+    /// Run the composer service alone
+    Composer(parts::Composer),
+    /// Run the guardrail service alone
+    Guardrail(parts::Guardrail),
+    /// Push contexts from a folder or file to a running bot
+    Load(load::Load),
+    /// Write a message for each pair in a data set's test_pairs.json
+    Compose(compose::Compose),
+}
+
+impl Command {
+    /// The mistakes that only show once every setting has been read.
+    pub fn problems(&self) -> Vec<String> {
+        match self {
+            Self::Demo(command) => command.problems(),
+            Self::Serve(command) => command.problems(),
+            Self::Gateway(command) => command.problems(),
+            Self::Context(command) => command.problems(),
+            Self::Composer(command) => command.problems(),
+            Self::Guardrail(command) => command.problems(),
+            Self::Compose(command) => command.problems(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The name under which traces show this process.
+    pub fn service_name(&self) -> &'static str {
+        match self {
+            Self::Gateway(_) => "vera-gateway",
+            Self::Context(_) => "vera-context",
+            Self::Composer(_) => "vera-composer",
+            Self::Guardrail(_) => "vera-guardrail",
+            _ => "vera",
+        }
+    }
+
+    pub async fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Demo(command) => command.run().await?,
+            Self::Serve(command) => command.run().await?,
+            Self::Gateway(command) => command.run().await?,
+            Self::Context(command) => command.run().await?,
+            Self::Composer(command) => command.run().await?,
+            Self::Guardrail(command) => command.run().await?,
+            Self::Load(command) => command.run().await?,
+            Self::Compose(command) => command.run().await?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

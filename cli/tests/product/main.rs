@@ -1,0 +1,5 @@
+//! The shipped binary, used as its callers use it. One module for each behaviour.
+#![expect(clippy::unwrap_used, clippy::panic, reason = "a test's helpers fail the test")]
+
+mod harness;
+mod start;
