@@ -44,8 +44,18 @@ impl Features {
 
     /// Adds one of a family of features, such as a length band or a pair of cues.
     pub fn add_numbered(&mut self, name: &str, number: u32, value: f32) {
-        let hash = name.bytes().fold(NAMED, |hash, byte| mix(hash, byte.into()));
-        self.named.push((short(mix(hash, number.into())), value));
+        self.named.push((short(mix(named(name), number.into())), value));
+    }
+
+    /// Adds each name and each pair of names, so that the model can learn what two cues mean together.
+    /// The names must come in a fixed order.
+    pub fn add_set(&mut self, names: &[&str], value: f32, pair_value: f32) {
+        let hashes: Vec<u64> = names.iter().map(|name| named(name)).collect();
+        self.named.reserve(hashes.len() * (hashes.len() + 1) / 2);
+        for (index, hash) in hashes.iter().enumerate() {
+            self.named.push((short(*hash), value));
+            self.named.extend(hashes[..index].iter().map(|other| (short(mix(*hash, *other)), pair_value)));
+        }
     }
 
     /// Each hash with its value. Words and character runs are each scaled to unit length.
@@ -134,6 +144,10 @@ impl Reader {
 fn mix(hash: u64, value: u64) -> u64 {
     let product = u128::from(hash.rotate_left(29) ^ value ^ 0x2545_f491_4f6c_dd1d) * 0x9e37_79b9_7f4a_7c15;
     (product >> 64) as u64 ^ product as u64
+}
+
+fn named(name: &str) -> u64 {
+    name.bytes().fold(NAMED, |hash, byte| mix(hash, byte.into()))
 }
 
 fn short(hash: u64) -> u32 {
