@@ -1,6 +1,6 @@
 //! Reading settings so that every mistake is named at once, and the groups that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{
     Arg, Args, Command, Parser,
@@ -78,8 +78,12 @@ impl Storage {
     pub async fn open(&self) -> Result<Store, vera_context::Error> {
         match &self.redis_url {
             Some(url) => Store::redis(url, self.redis_throw_away).await,
-            None => Store::on_disk(self.data_dir.as_deref().unwrap_or("vera-data".as_ref())),
+            None => Store::on_disk(self.folder()),
         }
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.data_dir.as_deref().unwrap_or("vera-data".as_ref())
     }
 }
 

@@ -1,5 +1,6 @@
 //! The commands, one file each.
 
+mod backup;
 mod compose;
 mod demo;
 mod load;
@@ -26,6 +27,10 @@ pub enum Command {
     Load(load::Load),
     /// Write a message for each pair in a data set's test_pairs.json
     Compose(compose::Compose),
+    /// Write all state to a file, as a backup or to move it to another store
+    Export(backup::Backup),
+    /// Fill an empty store from a file that `export` wrote
+    Import(backup::Backup),
 }
 
 impl Command {
@@ -39,6 +44,7 @@ impl Command {
             Self::Composer(command) => command.problems(),
             Self::Guardrail(command) => command.problems(),
             Self::Compose(command) => command.problems(),
+            Self::Export(command) | Self::Import(command) => command.problems(),
             _ => Vec::new(),
         }
     }
@@ -64,6 +70,8 @@ impl Command {
             Self::Guardrail(command) => command.run().await?,
             Self::Load(command) => command.run().await?,
             Self::Compose(command) => command.run().await?,
+            Self::Export(command) => command.export().await?,
+            Self::Import(command) => command.import().await?,
         }
         Ok(ExitCode::SUCCESS)
     }

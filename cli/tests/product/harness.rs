@@ -35,6 +35,10 @@ pub fn run(args: &[&str]) -> (i32, String, String) {
 pub struct Process(pub Child);
 
 impl Process {
+    pub fn signal(&self, name: &str) {
+        assert!(Command::new("sh").arg("-c").arg(format!("kill -{name} {}", self.0.id())).status().unwrap().success());
+    }
+
     pub fn kill(&mut self) {
         self.0.kill().unwrap();
         self.0.wait().unwrap();
@@ -63,6 +67,13 @@ impl Vera {
     /// `vera serve`, on a store of its own unless `args` name one.
     pub fn serve(args: &[&str]) -> Self {
         Self::start(command(&[&["serve"], args].concat()))
+    }
+
+    /// `vera serve`, with the demo world pushed.
+    pub async fn with_demo(args: &[&str]) -> Self {
+        let vera = Self::serve(args);
+        vera.load_demo().await;
+        vera
     }
 
     pub fn start(mut command: Command) -> Self {
@@ -159,6 +170,11 @@ pub async fn answer(request: RequestBuilder) -> (u16, Value) {
 
 pub fn demo_world() -> Value {
     serde_json::from_str(include_str!("../../demo/world.json")).unwrap()
+}
+
+pub fn demo_context(list: &str, id: &str) -> Value {
+    let field = if list == "triggers" { "id".into() } else { format!("{}_id", list.trim_end_matches('s')) };
+    demo_world()[list].as_array().unwrap().iter().find(|context| context[&field] == id).unwrap().clone()
 }
 
 /// Waits for what a worker does in its own time.

@@ -1,5 +1,14 @@
 //! The shipped binary, used as its callers use it. One module for each behaviour.
 #![expect(clippy::unwrap_used, clippy::panic, reason = "a test's helpers fail the test")]
 
+mod access;
+mod commands;
+mod contexts;
+mod durability;
 mod harness;
+mod parts;
+mod redis;
+mod replies;
 mod start;
+mod stores;
+mod ticks;

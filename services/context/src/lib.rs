@@ -1,5 +1,6 @@
 //! The context service: what do we know, and who may be messaged now? It holds all of Vera's state.
 
+pub mod backup;
 mod contexts;
 mod conversations;
 mod counts;

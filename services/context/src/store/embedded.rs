@@ -1,6 +1,13 @@
 //! The store on disk. One thread writes, so all the commits that arrive during one `fsync` share the next.
 
-use std::{collections::BTreeMap, path::Path, sync::Arc, sync::mpsc, thread};
+use std::{
+    collections::BTreeMap,
+    fs::DirBuilder,
+    os::unix::fs::DirBuilderExt,
+    path::Path,
+    sync::{Arc, mpsc},
+    thread,
+};
 
 use bytes::Bytes;
 use fjall::{Database, Keyspace, KeyspaceCreateOptions, PersistMode, config::PinningPolicy};
@@ -31,6 +38,8 @@ pub struct Embedded {
 impl Embedded {
     pub fn open(folder: &Path) -> Result<Self, Error> {
         let refused = |cause: String| Error::Open(format!("cannot open the data folder {}: {cause}", folder.display()));
+        // It holds people's messages, so other users of the machine may not read it.
+        DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(|error| refused(error.to_string()))?;
         let opened = Database::builder(folder).cache_size(BLOCK_CACHE).max_journaling_size(128 << 20).open();
         let database = opened.map_err(|error| match error {
             fjall::Error::Locked => refused("another Vera is using it".into()),
@@ -48,7 +57,7 @@ impl Embedded {
 
     pub fn temporary() -> Result<Self, Error> {
         let folder = tempfile::Builder::new().prefix("vera-").tempdir()?;
-        let mut store = Self::open(folder.path())?;
+        let mut store = Self::open(&folder.path().join("store"))?;
         store._folder = Some(folder);
         Ok(store)
     }
