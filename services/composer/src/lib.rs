@@ -2,6 +2,7 @@
 
 pub mod facts;
 mod library;
+pub mod open;
 pub mod wording;
 
 use std::path::PathBuf;
@@ -10,7 +11,7 @@ use tonic::{Request, Response, Status};
 use vera_proto::{
     Case, OpenRequest, OpenResponse, RespondRequest, RespondResponse, composer_service_server::ComposerService,
 };
-use vera_runtime::files::FileError;
+use vera_runtime::{files::FileError, situation};
 
 use crate::library::Libraries;
 pub use crate::library::Library;
@@ -49,6 +50,17 @@ impl Composer {
         Ok(Self { libraries: Libraries::load(settings)? })
     }
 
+    /// Every WhatsApp template that an opener may use, in Meta's submission format.
+    pub fn templates(&self) -> Vec<serde_json::Value> {
+        let mut templates = Vec::new();
+        for template in self.libraries.all().flat_map(|library| library.playbooks.templates.submissions()) {
+            if !templates.contains(&template) {
+                templates.push(template);
+            }
+        }
+        templates
+    }
+
     /// The wording for this case's merchant, and the name of their experiment arm.
     pub fn library(&self, case: &Case) -> &Library {
         self.libraries.for_merchant(case.recipient.as_ref().map_or("", |recipient| &recipient.merchant_id))
@@ -57,8 +69,11 @@ impl Composer {
 
 #[tonic::async_trait]
 impl ComposerService for Composer {
-    async fn open(&self, _request: Request<OpenRequest>) -> Result<Response<OpenResponse>, Status> {
-        Err(Status::unimplemented("openers"))
+    async fn open(&self, request: Request<OpenRequest>) -> Result<Response<OpenResponse>, Status> {
+        let OpenRequest { cases, plain } = request.into_inner();
+        let cases = cases.unwrap_or_default();
+        let open = |case| open::open(self.library(case), &situation::of(&cases, case), case, plain);
+        Ok(Response::new(OpenResponse { openings: cases.items.iter().map(open).collect(), llm: None }))
     }
 
     async fn respond(&self, _request: Request<RespondRequest>) -> Result<Response<RespondResponse>, Status> {

@@ -7,6 +7,7 @@ use vera_runtime::files::FileError;
 
 use crate::{
     Settings,
+    open::Playbooks,
     wording::{self, Wording},
 };
 
@@ -15,6 +16,7 @@ pub struct Library {
     /// "control", or the name of the experiment's folder.
     pub arm: String,
     pub wording: Wording,
+    pub playbooks: Playbooks,
 }
 
 pub struct Libraries {
@@ -26,7 +28,8 @@ pub struct Libraries {
 impl Library {
     fn load(arm: String, folders: &[&Path]) -> Result<Self, FileError> {
         let files = wording::read(folders)?;
-        Ok(Self { arm, wording: Wording::compile(&files)? })
+        let wording = Wording::compile(&files)?;
+        Ok(Self { arm, playbooks: Playbooks::compile(&files, &wording)?, wording })
     }
 }
 
@@ -39,6 +42,10 @@ impl Libraries {
         folders.push(folder);
         let experiment = Library::load(name.unwrap_or("experiment".into()).into_owned(), &folders)?;
         Ok(Self { control, experiment: Some((experiment, settings.experiment_share)) })
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Library> {
+        std::iter::once(&self.control).chain(self.experiment.as_ref().map(|(experiment, _)| experiment))
     }
 
     /// A merchant stays in one arm, on every replica, and raising the share only moves merchants into the experiment.

@@ -8,7 +8,7 @@ use super::{Definition, Sheet, Value, fact, fields, phrases};
 const SLOT_FIELDS: &[&str] =
     &["available_slots", "next_session_options", "slots", "open_slots", "slot_options", "available_slot", "slot"];
 const SERVICE_FIELDS: &[&str] = &["service_due", "service", "service_name", "treatment", "vaccine", "test", "due_for"];
-const MOST_SLOTS: usize = 3;
+const MOST_SLOTS: usize = 2;
 
 pub const FACTS: &[Definition] = &[
     fact("visits", "the customer's visits", "customer.relationship.visits_total", |s| {
@@ -58,7 +58,6 @@ pub const FACTS: &[Definition] = &[
     }),
     fact("slot_1", "first time on offer", "trigger.payload", |s| s.slot(0)),
     fact("slot_2", "second time on offer", "trigger.payload", |s| s.slot(1)),
-    fact("slot_3", "third time on offer", "trigger.payload", |s| s.slot(2)),
     fact(
         "slots_suit",
         "the part of day that they prefer and the slots are in",

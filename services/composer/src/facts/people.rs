@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use vera_domain::{Loose, Situation, text};
-use vera_proto::{Language, Withheld};
+use vera_proto::{Language, Named, Withheld};
 
 use super::{Definition, Sheet, Value, fact, fields, phrases};
 
@@ -46,6 +46,12 @@ pub const FACTS: &[Definition] = &[
     }),
     fact("urgency", "urgency, 1 to 5", "trigger.urgency", |s| {
         Some(Value::Number(s.situation.trigger().urgency().into()))
+    }),
+    fact("proposed", "what we proposed", "the conversation", |s| {
+        Some(&s.proposal()?.subject).filter(|subject| !subject.is_empty()).map(Value::text)
+    }),
+    fact("proposed_work", "the kind of work that we proposed", "the conversation", |s| {
+        Some(Value::text(s.proposal()?.work().name()))
     }),
     fact("today", "today", "the request's clock", |s| s.today.map(Value::Date)),
     fact("tomorrow", "tomorrow", "the request's clock", |s| s.today?.tomorrow().ok().map(Value::Date)),

@@ -49,9 +49,6 @@ pub const FACTS: &[Definition] = &[
     fact("views_down", "fall in views this week", "merchant.performance.delta_7d", |s| s.weekly("views_pct", -1.0)),
     fact("calls_up", "rise in calls this week", "merchant.performance.delta_7d", |s| s.weekly("calls_pct", 1.0)),
     fact("calls_down", "fall in calls this week", "merchant.performance.delta_7d", |s| s.weekly("calls_pct", -1.0)),
-    fact("views_mark", "round number that views have passed", "merchant.performance.views, rounded down", |s| {
-        round_mark(fields::amount_of(s.figure("views"))?)
-    }),
 ];
 
 pub struct Comparison {
@@ -64,12 +61,6 @@ impl Comparison {
     fn value(&self, figure: f64) -> Value<'static> {
         if self.metric == "click rate" { Value::Percent(figure) } else { Value::Number(figure) }
     }
-}
-
-/// The last round number that a count has passed: 889 has passed 800, and 4,200 has passed 4,000.
-pub(super) fn round_mark(count: f64) -> Option<Value<'static>> {
-    let step = if count >= 1000.0 { 500.0 } else { 100.0 };
-    Some((count / step).floor() * step).filter(|mark| *mark > 0.0 && *mark < count).map(Value::Number)
 }
 
 fn metric_name(key: &str) -> Value<'_> {

@@ -83,7 +83,7 @@ fn is_period(word: &str) -> bool {
     is_one_of(word, &["day", "week", "month", "year"])
 }
 
-fn spell(word: &str) -> Cow<'_, str> {
+pub fn spell(word: &str) -> Cow<'_, str> {
     let (count, unit) = word.split_at(word.find(|letter: char| !letter.is_ascii_digit()).unwrap_or(0));
     match word {
         "gbp" => "Google listing".into(),

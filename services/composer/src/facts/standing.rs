@@ -2,7 +2,7 @@
 
 use vera_domain::{Loose, text};
 
-use super::{Definition, Sheet, Value, fact, fields, performance::round_mark, phrases};
+use super::{Definition, Sheet, Value, fact, fields, phrases};
 
 const PLAN: &str = "trigger.payload or merchant.subscription";
 const REVIEWS: &str = "merchant.review_themes";
@@ -52,12 +52,6 @@ pub const FACTS: &[Definition] = &[
         s.payload().get("sentiment").text().or_else(|| s.recorded_review()?.get("sentiment").text()).map(Value::text)
     }),
     fact("customers_ytd", "customers this year", BASE, |s| s.base("total_unique_ytd").map(Value::Number)),
-    fact(
-        "customers_mark",
-        "round number that this year's customers have passed",
-        "customers this year, rounded down",
-        |s| round_mark(s.base("total_unique_ytd")?),
-    ),
     fact("members", "active members", BASE, |s| s.base("total_active_members").map(Value::Number)),
     fact("regular_patients", "customers on regular medicines", BASE, |s| s.base("chronic_rx_count").map(Value::Number)),
     fact("lapsed", "customers who have not been back", BASE, |s| s.base(s.lapsed_field()?).map(Value::Number)),

@@ -24,6 +24,7 @@ pub enum Value<'a> {
     Day(Date),
     Weekday(Weekday),
     Time(Time),
+    Moment(Date, Time),
     /// "a, b and c".
     List(Vec<Value<'a>>),
     /// "a, b or c".
@@ -84,6 +85,13 @@ impl<'a> Value<'a> {
         }
     }
 
+    pub fn as_text(&self) -> Option<&str> {
+        match self {
+            Self::Text(text) | Self::Term(text) => Some(text),
+            _ => None,
+        }
+    }
+
     /// What `>`, `<` and plurals go by: a number itself, a percentage in percent, or a list's length.
     pub fn size(&self) -> Option<f64> {
         match self {
@@ -119,6 +127,7 @@ impl<'a> Value<'a> {
             }
             Self::Weekday(day) => weekday(day, language).into(),
             Self::Time(at) => time(at, language).into(),
+            Self::Moment(day, at) => format!("{}, {}", date(day, style), time(at, language)).into(),
             Self::List(items) => join(items, [" and ", " aur ", " और "], style).into(),
             Self::Choice(items) => join(items, [" or ", " ya ", " या "], style).into(),
             Self::Yes => "".into(),
@@ -146,11 +155,11 @@ impl Form {
         match (self, value) {
             (Self::Day, Value::Date(day)) => Some(Value::Day(day)),
             (Self::Weekday, Value::Date(day)) => Some(Value::Weekday(day.weekday())),
-            (Self::DaysUntil, Value::Date(day)) => days(sheet.today()?, day).map(Value::Number),
-            (Self::DaysSince, Value::Date(day)) => days(day, sheet.today()?).map(Value::Number),
+            (Self::DaysUntil, Value::Date(day) | Value::Moment(day, _)) => days(sheet.today()?, day).map(Value::Number),
+            (Self::DaysSince, Value::Date(day) | Value::Moment(day, _)) => days(day, sheet.today()?).map(Value::Number),
             (Self::Choice, Value::List(items)) => Some(Value::Choice(items)),
             (Self::First, Value::List(items)) => items.into_iter().next(),
-            (Self::Lower, Value::Text(text)) => Some(Value::Text(phrases::lower_first(text))),
+            (Self::Lower, Value::Text(text) | Value::Term(text)) => Some(Value::Text(phrases::lower_first(text))),
             _ => None,
         }
     }

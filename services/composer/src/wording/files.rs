@@ -10,7 +10,10 @@ use serde::Deserialize;
 use vera_runtime::files::{FileError, read_text};
 
 use super::RawVariant;
-use crate::facts::Field;
+use crate::{
+    facts::Field,
+    open::{RawAngle, RawPlaybook, RawTemplate},
+};
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/wording");
 
@@ -30,6 +33,12 @@ pub struct File {
     pub glossary: BTreeMap<String, [String; 2]>,
     #[serde(default)]
     pub line: BTreeMap<String, Vec<RawVariant>>,
+    #[serde(default)]
+    pub playbook: BTreeMap<String, RawPlaybook>,
+    #[serde(default)]
+    pub angle: BTreeMap<String, RawAngle>,
+    #[serde(default)]
+    pub template: BTreeMap<String, RawTemplate>,
 }
 
 impl File {

@@ -14,10 +14,10 @@ use vera_runtime::files::FileError;
 pub(crate) use self::{
     condition::Conditions,
     files::{File, read},
-    pattern::{Pattern, Scope},
-    render::Writer,
+    pattern::{Part, Pattern, Scope},
+    render::{Writer, capitalise_after},
 };
-use crate::facts::{Sheet, Value};
+use crate::facts::{Sheet, Style, Value};
 
 /// Values that the caller supplies beside the sheet's. A file names the ones that it uses under `given`.
 pub type Given<'a> = &'a [(&'a str, Value<'a>)];
@@ -72,22 +72,38 @@ pub(crate) enum OneOrMore {
 
 impl Wording {
     pub(crate) fn compile(files: &[File]) -> Result<Self, FileError> {
-        // A later file's line replaces an earlier one of the same name.
-        let sources: BTreeMap<_, _> =
-            files.iter().flat_map(|file| file.line.iter().map(move |(name, raw)| (name, (file, raw)))).collect();
+        let owners: BTreeMap<_, _> =
+            files.iter().flat_map(|file| file.line.keys().map(move |name| (name, file))).collect();
+        let index = owners.keys().enumerate().map(|(index, name)| (name.to_string(), index)).collect();
         let glossary = files.iter().flat_map(|file| file.glossary.clone()).collect();
-        let index = sources.keys().enumerate().map(|(index, name)| (name.to_string(), index)).collect();
         let mut wording = Self { index, lines: Vec::new(), glossary };
-        for (name, (file, raw)) in &sources {
-            let scope = wording.scope(file);
-            let variants = raw.iter().map(|raw| raw.compile(&scope)).collect::<Result<_, _>>();
-            let variants = variants.map_err(|cause| file.error(format!("line `{name}`: {cause}")))?;
-            wording.lines.push(Line { version: file.versioned_name(), variants });
-        }
-        match sources.iter().enumerate().find(|(index, _)| wording.is_circular(*index, &mut Vec::new())) {
-            Some((_, (name, (file, _)))) => Err(file.error(format!("line `{name}` leads to a line that uses itself"))),
+        let line = |raw: &Vec<RawVariant>, scope: &Scope| {
+            let variants = raw.iter().map(|raw| raw.compile(scope)).collect::<Result<_, _>>()?;
+            Ok(Line { version: scope.version(), variants })
+        };
+        wording.lines = wording.compile_each(files, "line", |file| &file.line, line)?.into_values().collect();
+        match owners.iter().enumerate().find(|(index, _)| wording.is_circular(*index, &mut Vec::new())) {
+            Some((_, (name, file))) => Err(file.error(format!("line `{name}` leads to a line that uses itself"))),
             None => Ok(wording),
         }
+    }
+
+    /// Compiles one section of every file. A later file's entry replaces an earlier one of the same name.
+    pub(crate) fn compile_each<'f, Raw: 'f, Compiled>(
+        &self,
+        files: &'f [File],
+        what: &str,
+        section: impl Fn(&'f File) -> &'f BTreeMap<String, Raw>,
+        compile: impl Fn(&Raw, &Scope) -> Result<Compiled, String>,
+    ) -> Result<BTreeMap<&'f str, Compiled>, FileError> {
+        let mut compiled = BTreeMap::new();
+        for file in files {
+            for (name, raw) in section(file) {
+                let entry = compile(raw, &Scope { lines: &self.index, file });
+                compiled.insert(name.as_str(), entry.map_err(|cause| file.error(format!("{what} `{name}`: {cause}")))?);
+            }
+        }
+        Ok(compiled)
     }
 
     pub fn has(&self, line: &str) -> bool {
@@ -107,8 +123,9 @@ impl Wording {
         })
     }
 
-    pub(crate) fn scope<'a>(&'a self, file: &'a File) -> Scope<'a> {
-        Scope { lines: &self.index, file }
+    /// One value as the sheet's reader would see it.
+    pub fn render(&self, value: Value, sheet: &Sheet) -> String {
+        value.render(Style { language: sheet.language, today: sheet.today(), wording: Some(self) }).into_owned()
     }
 
     /// A term in the reader's language. One that the glossary lacks stays in English.

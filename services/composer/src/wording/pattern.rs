@@ -38,6 +38,12 @@ pub struct Scope<'a> {
     pub(super) file: &'a File,
 }
 
+impl Scope<'_> {
+    pub fn version(&self) -> String {
+        self.file.versioned_name()
+    }
+}
+
 impl Pattern {
     pub fn parse(text: &str, scope: &Scope) -> Result<Self, String> {
         let mut rest = text;
@@ -80,6 +86,10 @@ impl Pattern {
 }
 
 impl Part {
+    pub fn is_named(&self, name: &str) -> bool {
+        matches!(self, Self::Value(placeholder) if placeholder.name == name)
+    }
+
     fn parse(inside: &str, scope: &Scope) -> Result<Self, String> {
         if let Some(name) = inside.strip_prefix('@') {
             return scope.lines.get(name).map(|line| Self::Line(*line)).ok_or(format!("there is no line `{name}`"));

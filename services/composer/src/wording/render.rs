@@ -36,6 +36,10 @@ impl<'a, 's> Writer<'a, 's> {
         Self { wording, sheet, given, language: sheet.language, pieces: Vec::with_capacity(48), clauses: Vec::new() }
     }
 
+    pub fn in_english(self) -> Self {
+        Self { language: Language::English, ..self }
+    }
+
     pub fn variant(&mut self, variant: &'a Variant) -> bool {
         let wordings = &variant.wordings[column(self.language)];
         variant.when.hold(self.sheet, self.given) && self.pattern(&wordings[self.sheet.seed as usize % wordings.len()])
@@ -50,7 +54,25 @@ impl<'a, 's> Writer<'a, 's> {
         complete
     }
 
-    fn part(&mut self, part: &'a Part) -> bool {
+    pub fn line(&mut self, name: &str) -> bool {
+        self.wording.index.get(name).is_some_and(|line| self.line_at(*line))
+    }
+
+    fn line_at(&mut self, line: usize) -> bool {
+        self.wording.lines[line].variants.iter().any(|variant| self.variant(variant))
+    }
+
+    pub fn space(&mut self) -> bool {
+        self.pieces.push(Piece { text: " ".into(), states: None, dropped: false });
+        true
+    }
+
+    /// Where the next piece will go, for `text_of`.
+    pub fn position(&self) -> usize {
+        self.pieces.len()
+    }
+
+    pub fn part(&mut self, part: &'a Part) -> bool {
         let (text, states) = match part {
             Part::Text(text) => (Some(Cow::Borrowed(text.as_str())), None),
             Part::Value(placeholder) => (self.value(placeholder), Some(placeholder)),
@@ -58,7 +80,7 @@ impl<'a, 's> Writer<'a, 's> {
                 let size = count.read(self.sheet, self.given).as_ref().and_then(Value::size);
                 (size.map(|size| Cow::Borrowed(if size == 1.0 { one } else { many }.as_str())), None)
             }
-            Part::Line(line) => return self.wording.lines[*line].variants.iter().any(|variant| self.variant(variant)),
+            Part::Line(line) => return self.line_at(*line),
             Part::Clause { weakness, pattern } => {
                 self.clause(*weakness, pattern);
                 return true;
@@ -115,6 +137,12 @@ impl<'a, 's> Writer<'a, 's> {
         true
     }
 
+    pub fn drop_weak_clauses(&mut self) {
+        for clause in self.clauses.extract_if(.., |clause| clause.weakness > 0) {
+            self.pieces[clause.pieces].fill_with(|| Piece { text: "".into(), states: None, dropped: false });
+        }
+    }
+
     fn drop_clauses(&mut self, is_dropped: impl Fn(usize) -> bool) {
         self.pieces.iter_mut().for_each(|piece| piece.dropped = false);
         for (_, clause) in self.clauses.iter().enumerate().filter(|(index, _)| is_dropped(*index)) {
@@ -127,25 +155,33 @@ impl<'a, 's> Writer<'a, 's> {
     }
 
     /// In characters, before spare spaces are taken out.
-    pub fn length(&self) -> usize {
+    fn length(&self) -> usize {
         self.kept().map(|piece| piece.text.chars().count()).sum()
     }
 
-    /// The pieces joined, with no doubled space and a capital letter wherever one of them begins a sentence.
     pub fn text(&self) -> String {
-        let mut text = String::with_capacity(self.kept().map(|piece| piece.text.len()).sum());
-        for piece in self.kept() {
+        self.text_of(0..self.pieces.len())
+    }
+
+    /// The pieces joined, with no doubled space and a capital letter wherever one of them begins a sentence.
+    pub fn text_of(&self, span: Range<usize>) -> String {
+        let pieces = self.pieces[span].iter().filter(|piece| !piece.dropped);
+        let mut text = String::with_capacity(pieces.clone().map(|piece| piece.text.len()).sum());
+        for piece in pieces {
             let is_spaced = text.is_empty() || text.ends_with([' ', '\n']);
             let words = if is_spaced { piece.text.trim_start_matches(' ') } else { &piece.text };
             let first = text.len() + words.len() - words.trim_start_matches(' ').len();
             text.push_str(words);
-            let begins_sentence = text[..first].strip_suffix(' ').is_some_and(|head| head.ends_with(['.', '?', '!']));
-            if begins_sentence && let Some(letter) = text.get_mut(first..=first) {
-                letter.make_ascii_uppercase();
-            }
+            let (head, tail) = text.split_at_mut(first);
+            capitalise_after(head, tail);
         }
         text.truncate(text.trim_end().len());
         text
+    }
+
+    /// Each placeholder in the text, with its value.
+    pub fn stated(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.kept().filter_map(|piece| Some((piece.states?.name.as_str(), &*piece.text)))
     }
 
     pub fn evidence(&self) -> Vec<Fact> {
@@ -158,5 +194,13 @@ impl<'a, 's> Writer<'a, 's> {
             }
         }
         facts
+    }
+}
+
+/// Gives the text a capital letter if what goes before it ends a sentence.
+pub fn capitalise_after(head: &str, text: &mut str) {
+    let begins_sentence = head.strip_suffix(' ').is_some_and(|head| head.ends_with(['.', '?', '!']));
+    if begins_sentence && let Some(letter) = text.get_mut(..1) {
+        letter.make_ascii_uppercase();
     }
 }

@@ -1,0 +1,197 @@
+//! Playbooks: for each family of triggers, the ways to state the event and the angles that may follow.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use vera_proto::Work;
+use vera_runtime::files::FileError;
+
+use super::templates::Templates;
+use crate::wording::{Conditions, File, OneOrMore, Pattern, RawVariant, Scope, Variant, Wording};
+
+pub struct Playbooks {
+    playbooks: Vec<Playbook>,
+    pub(super) angles: Vec<Angle>,
+    pub templates: Templates,
+}
+
+pub struct Playbook {
+    pub version: String,
+    kinds: Vec<String>,
+    pub reader: Reader,
+    pub when: Conditions,
+    /// Why nothing is sent. A playbook has either this or leads.
+    pub hold: Option<String>,
+    pub reads_payload: bool,
+    pub leads: Vec<Lead>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reader {
+    #[default]
+    Owner,
+    Customer,
+    /// The owner, about a trigger that makes no sense for the customer whom it names.
+    OwnerInstead,
+}
+
+/// A way to state the event.
+pub struct Lead {
+    pub text: Variant,
+    pub why: String,
+    /// Indexes into `Playbooks::angles`, best first.
+    pub angles: Vec<usize>,
+}
+
+/// Evidence, a recommendation, and the ask that follows from them.
+pub struct Angle {
+    pub text: Variant,
+    pub why: String,
+    pub ask: String,
+    /// What a yes brings. Unspecified in a follow-up, which keeps the earlier proposal.
+    pub work: Work,
+    /// How the template names that work.
+    pub brings: Pattern,
+    pub subject: Option<Pattern>,
+    /// It suits any event, so it gives way to the next such angle on a merchant's later messages.
+    pub takes_turns: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RawPlaybook {
+    kinds: Vec<String>,
+    #[serde(default)]
+    reader: Reader,
+    #[serde(default)]
+    when: String,
+    hold: Option<String>,
+    #[serde(default)]
+    reads_payload: bool,
+    #[serde(default)]
+    angles: Vec<String>,
+    #[serde(default)]
+    lead: Vec<RawLead>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RawLead {
+    #[serde(default)]
+    when: String,
+    why: String,
+    angles: Option<Vec<String>>,
+    all: Option<OneOrMore>,
+    en: Option<OneOrMore>,
+    hinglish: Option<OneOrMore>,
+    hi: Option<OneOrMore>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RawAngle {
+    #[serde(default)]
+    when: String,
+    why: String,
+    ask: Option<String>,
+    work: Option<String>,
+    brings: Option<String>,
+    subject: Option<String>,
+    #[serde(default)]
+    takes_turns: bool,
+    all: Option<OneOrMore>,
+    en: Option<OneOrMore>,
+    hinglish: Option<OneOrMore>,
+    hi: Option<OneOrMore>,
+}
+
+/// Serde cannot both flatten a struct and refuse unknown keys, so leads and angles repeat a variant's keys.
+macro_rules! variant {
+    ($raw:expr) => {{
+        let (all, en, hinglish, hi) = ($raw.all.clone(), $raw.en.clone(), $raw.hinglish.clone(), $raw.hi.clone());
+        RawVariant { when: $raw.when.clone(), all, en, hinglish, hi }
+    }};
+}
+
+impl Playbooks {
+    pub(crate) fn compile(files: &[File], wording: &Wording) -> Result<Self, FileError> {
+        let templates = Templates::compile(files, wording)?;
+        let angles =
+            wording.compile_each(files, "angle", |file| &file.angle, |raw, scope| raw.compile(scope, &templates))?;
+        let places: BTreeMap<&str, usize> = angles.keys().enumerate().map(|(place, name)| (*name, place)).collect();
+        let playbooks =
+            wording.compile_each(files, "playbook", |file| &file.playbook, |raw, scope| raw.compile(scope, &places))?;
+        Ok(Self { playbooks: playbooks.into_values().collect(), angles: angles.into_values().collect(), templates })
+    }
+
+    /// The playbooks that list this kind, the closest match first.
+    pub(super) fn for_kind(&self, kind: &str, for_customer: bool) -> impl Iterator<Item = &Playbook> {
+        let playbooks = self.playbooks.iter().filter(|playbook| (playbook.reader != Reader::Owner) == for_customer);
+        let closeness = |playbook: &Playbook| playbook.kinds.iter().filter_map(|own| closeness(own, kind)).max();
+        let mut matches: Vec<_> = playbooks.filter_map(|playbook| Some((closeness(playbook)?, playbook))).collect();
+        matches.sort_by_key(|(closeness, _)| std::cmp::Reverse(*closeness));
+        matches.into_iter().map(|(_, playbook)| playbook)
+    }
+}
+
+/// A whole name is closer than any pattern, and a longer pattern is closer than a shorter one.
+fn closeness(pattern: &str, kind: &str) -> Option<usize> {
+    let stem = pattern.trim_matches('*');
+    let matches = match (pattern.starts_with('*'), pattern.ends_with('*')) {
+        (false, false) => return (pattern == kind).then_some(usize::MAX),
+        (false, true) => kind.starts_with(stem),
+        (true, false) => kind.ends_with(stem),
+        (true, true) => kind.contains(stem),
+    };
+    matches.then_some(stem.len())
+}
+
+impl RawPlaybook {
+    fn compile(&self, scope: &Scope, places: &BTreeMap<&str, usize>) -> Result<Playbook, String> {
+        if self.hold.is_some() != self.lead.is_empty() {
+            return Err("needs either `hold` or at least one lead".into());
+        }
+        let lead = |raw: &RawLead| {
+            let names = raw.angles.as_ref().unwrap_or(&self.angles);
+            if names.is_empty() {
+                return Err("has a lead with no angles".to_owned());
+            }
+            let place = |name: &String| places.get(name.as_str()).copied().ok_or(format!("there is no angle `{name}`"));
+            let angles = names.iter().map(place).collect::<Result<_, _>>()?;
+            Ok(Lead { text: variant!(raw).compile(scope)?, why: raw.why.clone(), angles })
+        };
+        Ok(Playbook {
+            version: scope.version(),
+            kinds: self.kinds.clone(),
+            reader: self.reader,
+            when: Conditions::parse(&self.when, scope)?,
+            hold: self.hold.clone(),
+            reads_payload: self.reads_payload,
+            leads: self.lead.iter().map(lead).collect::<Result<_, _>>()?,
+        })
+    }
+}
+
+impl RawAngle {
+    fn compile(&self, scope: &Scope, templates: &Templates) -> Result<Angle, String> {
+        let ask = self.ask.clone().unwrap_or("draft".into());
+        if !templates.has_ask(&ask) {
+            return Err(format!("no template makes the ask `{ask}`"));
+        }
+        let work = |name: &String| {
+            Work::from_str_name(&format!("WORK_{}", name.to_uppercase())).ok_or(format!("there is no work `{name}`"))
+        };
+        let usual = format!("{{@work.{}}}", self.work.as_deref().unwrap_or("proposed"));
+        let brings = self.brings.as_deref().unwrap_or(if templates.names_work(&ask) { &usual } else { "" });
+        Ok(Angle {
+            text: variant!(self).compile(scope)?,
+            why: self.why.clone(),
+            work: self.work.as_ref().map(work).transpose()?.unwrap_or_default(),
+            brings: Pattern::parse(brings, scope)?,
+            subject: self.subject.as_deref().map(|subject| Pattern::parse(subject, scope)).transpose()?,
+            takes_turns: self.takes_turns,
+            ask,
+        })
+    }
+}
