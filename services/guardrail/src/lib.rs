@@ -1,11 +1,18 @@
 //! The guardrail service: is this inbound a scam, is this outbound true and allowed, and how good was it?
 
+mod check;
+mod findings;
+mod grounding;
+mod quality;
+mod reading;
+mod rules;
 pub mod scam;
 
+pub use check::Checker;
 use tonic::{Request, Response, Status};
 use vera_proto::{
-    CheckRequest, CheckResponse, CheckTextRequest, CheckTextResponse, ScoreRequest, ScoreResponse, ScreenRequest,
-    ScreenResponse, guardrail_service_server::GuardrailService,
+    CheckRequest, CheckResponse, CheckTextRequest, CheckTextResponse, ScoreRequest, ScoreResponse, Scores,
+    ScreenRequest, ScreenResponse, Verdicts, guardrail_service_server::GuardrailService,
 };
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -21,11 +28,12 @@ pub enum Error {
 
 pub struct Guardrail {
     screen: scam::Screen<'static>,
+    checker: Checker,
 }
 
 impl Guardrail {
     pub fn new(_settings: &Settings) -> Result<Self, Error> {
-        Ok(Self { screen: scam::Screen::built_in()? })
+        Ok(Self { screen: scam::Screen::built_in()?, checker: Checker::default() })
     }
 }
 
@@ -36,15 +44,39 @@ impl GuardrailService for Guardrail {
         Ok(Response::new(ScreenResponse { screenings }))
     }
 
-    async fn check(&self, _request: Request<CheckRequest>) -> Result<Response<CheckResponse>, Status> {
-        Err(Status::unimplemented("draft checks"))
+    async fn check(&self, request: Request<CheckRequest>) -> Result<Response<CheckResponse>, Status> {
+        let CheckRequest { cases, candidates } = request.into_inner();
+        let cases = cases.unwrap_or_default();
+        if cases.items.len() != candidates.len() {
+            return Err(Status::invalid_argument("each case needs one list of candidates"));
+        }
+        let mut verdicts = Vec::with_capacity(candidates.len());
+        for (case, candidates) in cases.items.iter().zip(&candidates) {
+            let mut drafts = Vec::new();
+            for draft in &candidates.drafts {
+                let verdict = self.checker.draft(&cases, case, draft, candidates.to_owner);
+                findings::count(&verdict);
+                let passed = verdict.passed;
+                drafts.push(verdict);
+                if passed {
+                    break;
+                }
+            }
+            verdicts.push(Verdicts { drafts });
+        }
+        Ok(Response::new(CheckResponse { verdicts, llm: None }))
     }
 
-    async fn check_text(&self, _request: Request<CheckTextRequest>) -> Result<Response<CheckTextResponse>, Status> {
-        Err(Status::unimplemented("text checks"))
+    async fn check_text(&self, request: Request<CheckTextRequest>) -> Result<Response<CheckTextResponse>, Status> {
+        let verdict = self.checker.text(request.get_ref())?;
+        findings::count(&verdict);
+        Ok(Response::new(CheckTextResponse { verdict: Some(verdict), llm: None }))
     }
 
-    async fn score(&self, _request: Request<ScoreRequest>) -> Result<Response<ScoreResponse>, Status> {
-        Err(Status::unimplemented("scoring"))
+    async fn score(&self, request: Request<ScoreRequest>) -> Result<Response<ScoreResponse>, Status> {
+        let scores: Vec<_> =
+            request.get_ref().samples.iter().map(|sample| Scores { items: quality::stand_ins(sample) }).collect();
+        scores.iter().for_each(|scores| quality::observe(&scores.items));
+        Ok(Response::new(ScoreResponse { scores, llm: None }))
     }
 }

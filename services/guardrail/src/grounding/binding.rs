@@ -1,0 +1,257 @@
+//! Whether a figure is said of the thing that its value belongs to: the same unit, metric, party, period and direction.
+
+use super::{
+    Grounds, Objection,
+    evidence::{Amount, Fact, Origin},
+    focus::Focus,
+};
+use crate::reading::{Bound, Figure, Role, Token, Unit, marks::*};
+
+pub const WRONG_SUBJECT: Objection = "is the figure for something else";
+pub const WRONG_DIRECTION: Objection = "moved the other way";
+
+/// A figure of the text, with what its neighbours say of it.
+pub struct Claim<'a> {
+    pub grounds: &'a Grounds<'a>,
+    pub figure: &'a Figure,
+    pub clause: Focus,
+    /// The metric that it directly counts.
+    pub counted: u32,
+    pub direction: i8,
+}
+
+impl<'a> Claim<'a> {
+    pub fn new(grounds: &'a Grounds<'a>, figure: &'a Figure) -> Self {
+        let (text, tokens) = (grounds.text, &figure.tokens);
+        let denied = text.leading(tokens).take(3).any(|token| token.has(NOT));
+        let said = if denied { 0 } else { text.direction_near(tokens) };
+        Self {
+            grounds,
+            figure,
+            clause: Focus::clause(text, tokens),
+            counted: if figure.unit == Unit::Plain { text.counted(tokens) } else { 0 },
+            direction: if figure.sign == 0 { said } else { figure.sign },
+        }
+    }
+
+    pub fn at(&self) -> usize {
+        self.figure.tokens.start
+    }
+
+    pub fn has_value_of(&self, amount: &Amount) -> bool {
+        let figure = self.figure;
+        match (figure.unit, amount.unit) {
+            (claimed, known) if claimed == known => figure.states(amount.value),
+            (_, Unit::Unknown) => !figure.is_free() && figure.states(amount.value * figure.size),
+            (Unit::Plain, Unit::Percent) => figure.share.is_some_and(|share| is_near_share(share, amount.value)),
+            // A unit can go unsaid, but not before a noun: "18 calls" is no price.
+            (Unit::Plain, Unit::Money | Unit::Degrees | Unit::Time | Unit::Times) => {
+                self.counted == 0
+                    && !self.grounds.text.has(figure.tokens.end, PEOPLE | PEER)
+                    && figure.states(amount.value)
+            }
+            (Unit::Times, Unit::Percent) => amount.direction > 0 && figure.states(1.0 + amount.value / 100.0),
+            _ => false,
+        }
+    }
+
+    /// The error is `None` when the fact has nothing to do with the text, and the values agree by chance.
+    pub fn fits(&self, fact: &Fact<Amount>) -> Result<(), Option<Objection>> {
+        if fact.origin() == Origin::Said {
+            return self.free_thing_fits(fact);
+        }
+        if fact.origin() == Origin::Background && !self.is_about(fact) {
+            return Err(None);
+        }
+        if fact.what.implied && fact.has(TOTAL | AVERAGE) && fact.in_prose() && !self.sentence_has(TOTAL | AVERAGE) {
+            return Err(None);
+        }
+        self.free_thing_fits(fact)?;
+        self.metric_fits(fact.metrics())?;
+        let counts_people =
+            fact.metrics() == 0 && fact.has(PEOPLE) && !fact.in_prose() && self.clause.shared(fact) == 0;
+        if (self.counted != 0 && counts_people) || self.has_better_subject(fact) {
+            return Err(Some(WRONG_SUBJECT));
+        }
+        self.party_fits(fact)?;
+        self.period_fits(fact)?;
+        self.order_fits(fact)?;
+        let is_change = fact.what.direction != 0 && (self.figure.unit != Unit::Time || !fact.in_prose());
+        if is_change && self.direction == -fact.what.direction {
+            return Err(Some(WRONG_DIRECTION));
+        }
+        Ok(())
+    }
+
+    pub fn sentence_has(&self, any: Marks) -> bool {
+        self.grounds.text.sentence(self.at()).marks.has(any)
+    }
+
+    pub fn is_about<T>(&self, fact: &Fact<T>) -> bool {
+        let (text, tokens) = (self.grounds.text, &self.figure.tokens);
+        let passage = Focus::passage(text, tokens);
+        let is_benchmark = fact.has(PEER) && self.sentence_has(PEER | AVERAGE);
+        let sentence = Focus::sentence(text, tokens);
+        let shared = sentence.shared(fact);
+        is_benchmark
+            || shared & sentence.specific != 0
+            || (shared != 0 && (fact.has(PEER) || !text.clause(self.at()).marks.has(OWN)))
+            || (passage.shared(fact) & passage.specific).count_ones() >= 2
+    }
+
+    pub fn metric_fits(&self, known: u32) -> Result<(), Objection> {
+        let text = self.grounds.text;
+        let mut said = text.clause(self.at()).metrics;
+        // "Calls fell this week, by 18%."
+        if said == 0 && self.clause.specific == 0 && self.figure.unit == Unit::Percent {
+            let previous = text.clauses.get(text.tokens[self.at()].clause.wrapping_sub(1));
+            said = previous
+                .filter(|previous| previous.sentence == text.clause(self.at()).sentence)
+                .map_or(0, |previous| previous.metrics);
+        }
+        let claimed = match self.figure.unit {
+            Unit::Plain if self.counted != 0 => self.counted,
+            Unit::Plain if text.trailing(&self.figure.tokens).take(2).any(|token| token.has(PEOPLE)) => 0,
+            Unit::Plain | Unit::Percent | Unit::Times if said.count_ones() == 1 => said,
+            _ => 0,
+        };
+        if claimed != 0 && known != 0 && claimed & known == 0 { Err(WRONG_SUBJECT) } else { Ok(()) }
+    }
+
+    /// "Free delivery" in the evidence does not make a dessert free.
+    fn free_thing_fits(&self, fact: &Fact<Amount>) -> Result<(), Option<Objection>> {
+        if !self.figure.is_free() || !fact.in_prose() || fact.has(MONEY_KEY) {
+            return Ok(());
+        }
+        let (text, tokens) = (self.grounds.text, &self.figure.tokens);
+        let named = text.trailing(tokens).take_while(|token| token.term.is_some()).count();
+        let thing = if named > 0 { &Focus::of(text, tokens.end..tokens.end + named) } else { &self.clause };
+        let is_unnamed = fact.own_terms().is_empty() || thing.terms().is_empty();
+        if is_unnamed || thing.shared(fact) != 0 {
+            Ok(())
+        } else {
+            Err(Some("is promised for something that is not free"))
+        }
+    }
+
+    /// Whether the clause points at a neighbour of this fact that has another value.
+    fn has_better_subject(&self, fact: &Fact<Amount>) -> bool {
+        let (evidence, text) = (&self.grounds.evidence, self.grounds.text);
+        if self.clause.terms().is_empty() || fact.what.implied || (fact.in_prose() && fact.what.unit == Unit::Time) {
+            return false;
+        }
+        let small = evidence.is_small();
+        let is_kin = |rival: &Fact<Amount>| {
+            rival.shares_document(fact) && (small || rival.shares_record(fact) || rival.shares_field(fact))
+        };
+        let is_alike = |rival: &Amount| {
+            let counts = |unit| matches!(unit, Unit::Plain | Unit::Unknown);
+            rival.unit == fact.what.unit
+                || rival.unit == self.figure.unit
+                || (counts(rival.unit) && counts(fact.what.unit))
+        };
+        let clause = text.tokens[self.at()].clause;
+        let is_quoted_too = |rival: &Amount| {
+            text.figures
+                .iter()
+                .any(|figure| text.tokens[figure.tokens.start].clause == clause && figure.states(rival.value))
+        };
+        evidence.amounts().any(|rival| {
+            is_alike(rival.what)
+                && !rival.what.implied
+                && is_kin(&rival)
+                && rival.is_about_others() == fact.is_about_others()
+                && rival.origin() == fact.origin()
+                && self.clause.prefers(&rival, fact)
+                && !is_quoted_too(rival.what)
+        })
+    }
+
+    /// A benchmark or a competitor's figure must not be given as the reader's own, nor theirs as a benchmark.
+    fn party_fits(&self, fact: &Fact<Amount>) -> Result<(), Objection> {
+        let (text, tokens) = (self.grounds.text, &self.figure.tokens);
+        let clause = text.clause(self.at()).marks;
+        let is_party = |token: &&Token| token.has(OWN | PEER | AVERAGE);
+        let before = text.leading(tokens).find(is_party).map(|token| token.marks).unwrap_or_default();
+        let after = text.trailing(tokens).take(3).take_while(|token| !token.has(THAN | UP | DOWN)).find(is_party);
+        let after = after.map(|token| token.marks).unwrap_or_default();
+        if fact.is_about_others() {
+            let names_them = || {
+                fact.has(RIVAL)
+                    && self.clause.among(fact.context()) & !self.clause.among(fact.own_terms()) & self.names() != 0
+            };
+            let disowned = after.has(PEER | AVERAGE)
+                || text.leading(tokens).any(|token| token.has(PEER | AVERAGE))
+                || clause.has(GAP | IF);
+            if before.has(OWN) && !disowned && (!fact.in_prose() || fact.has(RIVAL)) && !names_them() {
+                return Err("is someone else's figure");
+            }
+        } else if before.has(PEER | AVERAGE) && !after.has(OWN) && !fact.has(AVERAGE) && fact.origin() == Origin::Record
+        {
+            let is_their_figure = |other: Fact<Amount>| {
+                other.is_about_others()
+                    && other.what.unit == fact.what.unit
+                    && other.metrics() == fact.metrics()
+                    && !self.figure.states(other.what.value)
+            };
+            let is_compared = text.leading(tokens).any(|token| token.has(OWN | THAN | THAN_AFTER));
+            if !is_compared && self.figure.unit != Unit::Time && self.grounds.evidence.amounts().any(is_their_figure) {
+                return Err("is the merchant's own figure, not a benchmark");
+            }
+        }
+        Ok(())
+    }
+
+    /// The terms of the clause that are written as names.
+    fn names(&self) -> u32 {
+        let text = self.grounds.text;
+        let capitalised =
+            Focus::of(text, text.clause(self.at()).tokens.clone().take(32).filter(|at| text.is_capitalised(*at)));
+        self.clause.among(capitalised.terms())
+    }
+
+    fn period_fits(&self, fact: &Fact<Amount>) -> Result<(), Objection> {
+        let (text, tokens) = (self.grounds.text, &self.figure.tokens);
+        let Some(known) = fact.what.period.filter(|_| self.figure.unit != Unit::Time) else { return Ok(()) };
+        let agrees = |days: f64| (days - known).abs() <= 0.25 * known;
+        let fits = match text.rate_after(tokens) {
+            Some(days) => agrees(days),
+            None if fact.metrics() == 0 || !text.asserts(self.at()) => true,
+            None => {
+                let clause = text.tokens[self.at()].clause;
+                let near = text.leading(tokens).chain(text.trailing(tokens));
+                let named =
+                    near.filter_map(|token| if let Role::Period(days) = token.role { Some(days) } else { None });
+                let is_window = |figure: &&Figure| {
+                    figure.unit == Unit::Time
+                        && figure.bound == Bound::Exact
+                        && text.tokens[figure.tokens.start].clause == clause
+                };
+                let mut periods = named.chain(text.figures.iter().filter(is_window).map(Figure::value)).peekable();
+                periods.peek().is_none() || periods.any(agrees)
+            }
+        };
+        if fits { Ok(()) } else { Err("is the figure for another period") }
+    }
+
+    /// In "from 40 to 28" and "40 se 28", the earlier value comes first.
+    fn order_fits(&self, fact: &Fact<Amount>) -> Result<(), Objection> {
+        let (text, start) = (self.grounds.text, self.at());
+        let follows_another = |link: usize| {
+            text.has(link, RANGE)
+                && text.figures.iter().any(|other| other.tokens.end == link && other.unit == self.figure.unit)
+        };
+        let is_destination = follows_another(start.wrapping_sub(1))
+            || (text.has(start.wrapping_sub(1), UP | DOWN) && follows_another(start.wrapping_sub(2)));
+        if is_destination && fact.has(PRIOR) && !fact.in_prose() {
+            Err("is the earlier figure, not the later")
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// "1 in 3" is a fair way to say 31%.
+pub fn is_near_share(share: f64, percent: f64) -> bool {
+    (share - percent).abs() <= (0.12 * percent).min(5.0)
+}

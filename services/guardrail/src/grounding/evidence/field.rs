@@ -1,0 +1,96 @@
+//! What the name of a field says about its value.
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Span, Standing};
+use crate::reading::{Reading, Role, Shape, Term, Unit, marks::*};
+
+pub const ACTIVE: Term = Term::of("active");
+
+#[derive(Clone, Debug, Default)]
+pub struct Field {
+    pub hash: u64,
+    pub terms: Span,
+    pub marks: Marks,
+    pub metrics: u32,
+    /// With its size in base units.
+    pub unit: Option<(Unit, f64)>,
+    /// 100,000 for "revenue_lakh".
+    pub scale: Option<f64>,
+    pub period: Option<f64>,
+    /// The state or the deed that it names, and whether it names its opposite: "unverified".
+    pub quality: Option<(Term, bool)>,
+    pub standing: Option<Standing>,
+    /// It holds the date of writing.
+    pub is_clock: bool,
+}
+
+impl Field {
+    /// Reads a name whose words are in `reading`, adding its terms to `terms`.
+    pub fn read(reading: &Reading, terms: &mut Vec<Term>) -> Self {
+        let start = terms.len();
+        let mut field = Self { hash: xxh3_64(reading.text.as_bytes()), marks: reading.marks, ..Self::default() };
+        for (at, token) in reading.tokens.iter().enumerate() {
+            terms.extend(token.term);
+            field.metrics |= token.metrics;
+            let count = match reading.before(at).map(|before| before.shape) {
+                Some(Shape::Number { value, .. }) => Some(value),
+                _ => None,
+            };
+            match token.role {
+                Role::Unit(Unit::Time, size) if count.is_some() || token.has(SINGULAR) => {
+                    field.period = Some(size * count.unwrap_or(1.0));
+                }
+                // "min_order" is a minimum.
+                Role::Unit(Unit::Time, _) if at == 0 && reading.word(0) == "min" => {}
+                Role::Unit(unit, size) if count.is_none() && !token.has(AMBIGUOUS) => field.unit = Some((unit, size)),
+                Role::Period(days) => field.period = Some(days),
+                Role::Scale(scale) => field.scale = Some(scale),
+                _ => {}
+            }
+            if let Some(term) = token.term.filter(|_| token.has(STATE | DEED)) {
+                field.quality = Some((term, token.has(OPPOSITE) != reading.marks.has(NOT)));
+            }
+        }
+        field.terms = start..terms.len();
+        field.is_clock = reading.tokens.len() == 1 && field.marks.has(CLOCK_KEY);
+        let is_over = field.quality == Some((ACTIVE, true)) || field.marks.has(PRIOR) || reading.word(0) == "past";
+        field.standing = match field.marks.has(OFFER_KEY) {
+            _ if field.marks.has(IDEA_KEY) => Some(Standing::Idea),
+            true if is_over => Some(Standing::Ended),
+            _ => None,
+        };
+        field
+    }
+}
+
+/// "dueDate" as "due_Date", or `None` when the name is not in camel case.
+pub fn split_camel_case(name: &str) -> Option<String> {
+    let hump = |pair: &[u8]| matches!(pair, [b'a'..=b'z', b'A'..=b'Z' | b'0'..=b'9']);
+    name.as_bytes().windows(2).any(hump).then(|| {
+        let mut split = String::new();
+        for letter in name.chars() {
+            if split.ends_with(|last: char| last.is_ascii_lowercase())
+                && (letter.is_ascii_uppercase() || letter.is_ascii_digit())
+            {
+                split.push('_');
+            }
+            split.push(letter);
+        }
+        split
+    })
+}
+
+/// Fields that the machinery adds, which say nothing to a reader.
+pub fn is_bookkeeping(name: &str, value: &serde_json::Value) -> bool {
+    let internal_id = (name == "id" || name.ends_with("_id")) && value.as_str().is_some_and(|id| id.contains('_'));
+    internal_id
+        || ["suppression_key", "urgency", "vocab_taboo", "taboos", "tone_examples", "salutation_examples"]
+            .contains(&name)
+}
+
+/// The parts of a merchant's or a category's record that are not for customers.
+pub fn is_private(name: &str) -> bool {
+    ["performance", "customer_aggregate", "subscription", "signals", "peer_stats", "conversation_history"]
+        .contains(&name)
+}

@@ -1,0 +1,92 @@
+//! Numbers that claim nothing.
+
+use super::{Audience, Grounds};
+use crate::reading::{Figure, Reading, Shape, Term, Token, Unit, marks::*};
+
+/// India's emergency, ambulance and cybercrime lines.
+const HELPLINES: [f64; 3] = [112.0, 108.0, 1930.0];
+/// The most items that a message numbers, or that we offer to write.
+const MOST_ITEMS: f64 = 10.0;
+/// The most minutes that a guess at the reader's effort may name.
+const MOST_EFFORT: f64 = 15.0;
+
+/// A helpline, the number of a list item or a choice, or a count of what the message itself holds.
+pub fn is_no_claim(grounds: &Grounds, figure: &Figure) -> bool {
+    let (text, tokens) = (grounds.text, &figure.tokens);
+    if figure.is_free() {
+        let clause = text.clause(tokens.start);
+        let is_denied = text.leading(tokens).take(3).chain(text.trailing(tokens).take(2)).any(|token| token.has(NOT));
+        let is_spare_time = clause.marks.has(OWN)
+            && text.sentence(tokens.start).question
+            && text.trailing(tokens).next().is_none_or(|next| next.term.is_none() && next.has(BE));
+        return is_denied || is_spare_time || text.sentence(tokens.start).marks.has(WARNING);
+    }
+    let counts = text.has(tokens.end, METRIC | PEOPLE | PEER) && !text.has(tokens.end, WORK);
+    if figure.unit != Unit::Plain || figure.step != 1.0 {
+        return false;
+    }
+    if HELPLINES.contains(&figure.number) {
+        let is_dialled = text
+            .leading(tokens)
+            .chain(text.trailing(tokens))
+            .any(|token| matches!(text.text.get(token.start..token.end), Some("call" | "Call" | "dial" | "कॉल")));
+        return is_dialled || text.sentence(tokens.start).marks.has(WARNING | EMERGENCY);
+    }
+    figure.number <= MOST_ITEMS && (numbers_an_item(text, figure) || (!counts && is_choice(text, figure)))
+}
+
+fn numbers_an_item(text: &Reading, figure: &Figure) -> bool {
+    let (start, end) = (figure.tokens.start, figure.tokens.end);
+    let opens = text.before(start).is_none_or(|before| {
+        matches!(before.shape, Shape::Sign(sign) if sign != '#') || before.has(JOINT) || before.spent
+    });
+    let is_bracketed = text.is_sign(start.wrapping_sub(1), "(")
+        && text.before(start.wrapping_sub(1)).is_some_and(|word| word.has(METRIC));
+    (opens && !is_bracketed && text.is_sign(end, ").:=\u{20e3}-–") && end + 1 < text.tokens.len())
+        || (text.is_sign(end, ")") && !text.is_sign(start.wrapping_sub(1), "("))
+        || (text.has(start.wrapping_sub(1), LABEL) && !text.has(end, METRIC | PEOPLE))
+}
+
+fn is_choice(text: &Reading, figure: &Figure) -> bool {
+    let at = figure.tokens.start;
+    text.sentence(at).marks.has(REPLY)
+        && text.tokens.get(figure.tokens.end).is_none_or(|next| next.term.is_none() || next.spent || next.has(REPLY))
+}
+
+/// A figure that the evidence lacks, but that the text only puts forward.
+pub fn is_proposal(grounds: &Grounds, figure: &Figure) -> bool {
+    let (text, tokens) = (grounds.text, &figure.tokens);
+    let (clause, sentence) = (text.clause(tokens.start), text.sentence(tokens.start));
+    let is_presumed = text.leading(tokens).take(4).any(|token| token.has(OWN | PRIOR)) && !clause.marks.has(SUGGEST);
+    let is_ours = grounds.proposes(tokens.start) || sentence.marks.has(DRAFT) || grounds.is_drafted(tokens.start);
+    let mut noun = text.trailing(tokens).take(3).take_while(|token| matches!(token.shape, Shape::Word));
+    let is_suggested = grounds.audience != Audience::Customer
+        && text.leading_in_sentence(tokens).chain(text.trailing(tokens)).any(|token| token.has(SUGGEST));
+    let is_outcome = text.direction_near(tokens) != 0 || clause.marks.has(PEER | SOURCE_BEFORE | SOURCE_AFTER);
+    match figure.unit {
+        Unit::Plain if figure.number <= MOST_ITEMS && figure.step == 1.0 => {
+            let is_reported = |token: &Token| token.has(FLOW | PEOPLE | PEER) || token.is(const { Term::of("slot") });
+            match noun.find(|token| token.has(WORK | METRIC | PEOPLE | PEER)) {
+                Some(noun) if noun.has(WORK) => is_ours || !noun.has(METRIC) || clause.marks.has(IF),
+                Some(noun) if is_reported(noun) => {
+                    is_suggested
+                        || (sentence.marks.has(VOLUNTEER)
+                            && !is_presumed
+                            && !noun.has(PEER)
+                            && grounds.audience != Audience::Customer
+                            && !noun.has(METRIC))
+                }
+                _ => figure.spelled || is_suggested || (is_ours && !is_presumed),
+            }
+        }
+        Unit::Time if figure.size < 0.01 => {
+            figure.value() * 1440.0 <= MOST_EFFORT + 0.01 && (is_ours || sentence.marks.has(EFFORT))
+        }
+        // How long to run something, or when to come back to it.
+        Unit::Time => {
+            let is_reported = clause.marks.has(EVENT | PRIOR | PAST | NOT) || text.has(tokens.end, AGO);
+            !is_presumed && !is_reported && (is_suggested || clause.marks.has(VOLUNTEER))
+        }
+        _ => is_suggested && !is_presumed && !is_outcome,
+    }
+}

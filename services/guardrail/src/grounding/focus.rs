@@ -1,0 +1,83 @@
+//! What a stretch of text is about, and how much of that a fact shares.
+
+use std::ops::Range;
+
+use super::evidence::Fact;
+use crate::reading::{Reading, Term, marks::*};
+
+const CAPACITY: usize = 32;
+/// How many tokens on each side of a claim are looked at, however long its clause or sentence.
+const REACH: usize = 24;
+
+/// A set of the terms of one [`Focus`].
+pub type Shared = u32;
+
+pub struct Focus {
+    terms: [Term; CAPACITY],
+    count: usize,
+    /// The terms that name a thing, rather than a metric, a state or people in general.
+    pub specific: Shared,
+}
+
+impl Focus {
+    /// The clause around these tokens, without what they are compared with.
+    pub fn clause(text: &Reading, tokens: &Range<usize>) -> Self {
+        let near = around(&text.clause(tokens.start).tokens, tokens);
+        let is_yardstick =
+            |at: usize| text.has(at, PRIOR) && (text.has(at.wrapping_sub(1), THAN) || text.has(at + 1, THAN_AFTER));
+        Self::of(text, near.filter(|at| !is_yardstick(*at)))
+    }
+
+    pub fn sentence(text: &Reading, tokens: &Range<usize>) -> Self {
+        Self::of(text, around(&text.sentence(tokens.start).tokens, tokens))
+    }
+
+    /// The sentence around these tokens and its neighbours.
+    pub fn passage(text: &Reading, tokens: &Range<usize>) -> Self {
+        Self::of(text, tokens.start.saturating_sub(2 * REACH)..text.tokens.len().min(tokens.end + 2 * REACH))
+    }
+
+    pub fn of(text: &Reading, tokens: impl Iterator<Item = usize>) -> Self {
+        let mut focus = Self { terms: [const { Term::of("") }; CAPACITY], count: 0, specific: 0 };
+        for token in tokens.filter_map(|at| text.tokens.get(at)).filter(|token| !token.spent) {
+            let Some(term) = token.term.filter(|term| focus.count < CAPACITY && !focus.terms().contains(term)) else {
+                continue;
+            };
+            focus.terms[focus.count] = term;
+            focus.specific |=
+                u32::from(!token.has(METRIC | PEOPLE | STATE | PRIOR | OFFER_KEY | MONEY_KEY | TASK)) << focus.count;
+            focus.count += 1;
+        }
+        focus
+    }
+
+    pub fn terms(&self) -> &[Term] {
+        &self.terms[..self.count]
+    }
+
+    pub fn has(&self, term: Term) -> bool {
+        self.terms().contains(&term)
+    }
+
+    pub fn among(&self, terms: &[Term]) -> Shared {
+        let is_there = |own: &Term| terms.iter().any(|term| own.matches(*term));
+        self.terms().iter().enumerate().fold(0, |shared, (bit, own)| shared | u32::from(is_there(own)) << bit)
+    }
+
+    pub fn shared<T>(&self, fact: &Fact<T>) -> Shared {
+        self.among(fact.own_terms()) | self.among(fact.context())
+    }
+
+    /// Whether these words describe `rival` in every way that they describe `fact`, and in one more.
+    pub fn prefers<T>(&self, rival: &Fact<T>, fact: &Fact<T>) -> bool {
+        let (theirs, ours) = match rival.shares_record(fact) {
+            true => (self.among(rival.own_terms()), self.among(fact.own_terms())),
+            false => (self.shared(rival), self.shared(fact)),
+        };
+        theirs != ours && theirs & ours == ours
+    }
+}
+
+fn around(whole: &Range<usize>, tokens: &Range<usize>) -> Range<usize> {
+    whole.start.max(tokens.start.saturating_sub(REACH))..whole.end.min(tokens.end + REACH)
+}

@@ -1,0 +1,126 @@
+//! People, businesses, places, sources, medicines and reference numbers must come from the evidence.
+
+use std::{ops::Range, sync::LazyLock};
+
+use super::Grounds;
+use crate::{
+    findings::Findings,
+    reading::{Reading, Shape, Term, data_lines, marks::*},
+};
+
+/// Sorted.
+static COMMON: LazyLock<Vec<Term>> = LazyLock::new(|| {
+    let words = data_lines(include_str!("../../language/common.txt")).flat_map(|line| line.split(' '));
+    let mut terms: Vec<_> = words.map(Term::of).collect();
+    terms.sort_unstable();
+    terms
+});
+
+/// The endings of generic medicines' names.
+const MEDICINE_ENDINGS: [&str; 16] = [
+    "statin",
+    "sartan",
+    "pril",
+    "olol",
+    "dipine",
+    "formin",
+    "azole",
+    "mycin",
+    "cillin",
+    "floxacin",
+    "gliptin",
+    "piride",
+    "cetamol",
+    "profen",
+    "thyroxine",
+    "tirizine",
+];
+
+pub fn check(grounds: &Grounds, findings: &mut Findings) {
+    let text = grounds.text;
+    let mut at = 0;
+    while at < text.tokens.len() {
+        let length = (at..text.tokens.len()).take_while(|at| is_name(grounds, *at)).count();
+        let name = at..at + length;
+        if length > 0 {
+            let is_known = text.terms(name.clone()).all(|term| grounds.evidence.mentions(term))
+                || has_known_initials(grounds, &name);
+            grounds.judge(name, if is_known { Ok(()) } else { Err("is not named in the evidence") }, findings);
+        }
+        at += length.max(1);
+    }
+}
+
+fn is_name(grounds: &Grounds, at: usize) -> bool {
+    let (text, token) = (grounds.text, &grounds.text.tokens[at]);
+    let Some(term) = token.term.filter(|_| !token.spent && (!token.listed || token.has(NAME))) else { return false };
+    let word = text.word(at);
+    if token.has(NAME) || token.shape == Shape::Code {
+        return true;
+    }
+    if !word.is_ascii() && !word.contains('’') {
+        return is_introduced(text, at)
+            || (text.has(at + 1, BUSINESS) && !text.has(at.wrapping_sub(1), OWN))
+            || is_addressed(grounds, at);
+    }
+    if !text.is_capitalised(at) {
+        return word.len() > 7 && MEDICINE_ENDINGS.iter().any(|ending| word.ends_with(ending));
+    }
+    if word.len() == 1 || is_keyword(text, at) {
+        return false;
+    }
+    let is_common = COMMON.binary_search(&term).is_ok();
+    let heads_business = text.has(at + 1, BUSINESS) && text.is_capitalised(at + 1);
+    let is_cited = text.has(at.wrapping_sub(1), SOURCE_BEFORE) || text.has(at + 1, SOURCE_AFTER);
+    match opens_sentence(text, at) {
+        _ if is_common => {
+            is_cited || (heads_business && !opens_sentence(text, at)) || text.has(at.wrapping_sub(1), TITLE)
+        }
+        false => true,
+        true => {
+            let is_acronym = word.bytes().all(|byte| byte.is_ascii_uppercase());
+            let acts = text.has(at + 1, REPORTS) || word.ends_with("'s") || word.ends_with("’s");
+            is_acronym || acts || heads_business || is_introduced(text, at) || is_addressed(grounds, at)
+        }
+    }
+}
+
+/// A title, a greeting or "ji" marks a person, and "ke mutabik" a source.
+fn is_introduced(text: &Reading, at: usize) -> bool {
+    let title_at = at.wrapping_sub(if text.is_sign(at.wrapping_sub(1), ".") { 2 } else { 1 });
+    text.has(title_at, TITLE) || text.has(at.wrapping_sub(1), GREETING) || text.has(at + 1, HONORIFIC | SOURCE_AFTER)
+}
+
+/// "Farhan, your…" at the very start.
+fn is_addressed(grounds: &Grounds, at: usize) -> bool {
+    at == 0 && grounds.text.is_sign(1, ",") && grounds.evidence.documents.iter().any(|document| document.names_someone)
+}
+
+/// "Reply REFILL" and "REFILL likhiye".
+fn is_keyword(text: &Reading, at: usize) -> bool {
+    text.word(at).bytes().all(|byte| byte.is_ascii_uppercase()) && text.sentence(at).marks.has(REPLY)
+}
+
+/// A capital here is only grammar.
+fn opens_sentence(text: &Reading, at: usize) -> bool {
+    text.before(at).is_none_or(|before| match before.shape {
+        Shape::Sign('.') => before.clause != text.tokens[at].clause,
+        Shape::Sign(sign) => !",(&@/+".contains(sign),
+        _ => false,
+    })
+}
+
+/// "Indian Dental Association", where the evidence says "IDA".
+fn has_known_initials(grounds: &Grounds, name: &Range<usize>) -> bool {
+    let text = grounds.text;
+    let in_title = |at: &usize| text.is_capitalised(*at) || text.word(*at) == "of";
+    let start = (name.start.saturating_sub(4)..name.start).rev().take_while(in_title).last().unwrap_or(name.start);
+    let words = (start..start + 8).take_while(in_title).filter(|at| text.is_capitalised(*at));
+    let initials: String = words.filter_map(|at| text.word(at).chars().next()).collect();
+    initials.len() >= 3 && grounds.evidence.mentions(Term::of(&initials))
+}
+
+/// Builds the word list, so that no request waits for it.
+pub fn warm_up() {
+    LazyLock::force(&COMMON);
+}

@@ -1,0 +1,51 @@
+//! "Is live", "is verified", "in stock" and "customers praise" must not contradict the evidence.
+
+use super::{
+    Grounds,
+    evidence::{Fact, Origin, Standing, State},
+    focus::Focus,
+};
+use crate::{
+    findings::Findings,
+    reading::{Term, marks::*},
+};
+
+const ACTIVE: Term = Term::of("active");
+
+pub fn check(grounds: &Grounds, findings: &mut Findings) {
+    let text = grounds.text;
+    if !text.marks.has(STATE) {
+        return;
+    }
+    for (at, token) in text.tokens.iter().enumerate().filter(|(_, token)| token.has(STATE) && !token.spent) {
+        let clause = text.clause(at);
+        let is_statement = token.has(OPINION | OPPOSITE) || clause.marks.has(BE | AUXILIARY | HAPPENED);
+        let Some(quality) = token.term.filter(|_| {
+            is_statement && text.asserts(at) && !clause.marks.has(PAST | REVIVE) && !grounds.is_drafted(at)
+        }) else {
+            continue;
+        };
+        let tokens = at..at + 1;
+        let denied = text.leading(&tokens).chain(text.trailing(&tokens).take(2)).any(|token| token.has(NOT));
+        let holds = token.has(OPPOSITE) == denied;
+        let focus = Focus::clause(text, &tokens);
+        let itself = focus.among(&[quality]);
+        let closeness = |state: &Fact<State>| {
+            let shared = focus.shared(state) & !itself & if token.has(OPINION) { focus.specific } else { u32::MAX };
+            (shared != 0 || (token.has(SOLE) && state.origin() == Origin::Record)).then(|| shared.count_ones())
+        };
+        let actual = |state: &Fact<State>| {
+            state.what.holds && (quality != ACTIVE || state.standing(grounds.evidence.today) == Standing::Live)
+        };
+        let known = grounds.evidence.states().filter(|state| state.what.quality == quality);
+        // The closest states decide, and one that agrees wins a tie.
+        let closest = known.filter_map(|state| Some((closeness(&state)?, actual(&state) == holds))).max();
+        if let Some((_, agrees)) = closest {
+            grounds.judge(
+                clause.tokens.clone(),
+                if agrees { Ok(()) } else { Err("is the opposite of what the evidence says") },
+                findings,
+            );
+        }
+    }
+}

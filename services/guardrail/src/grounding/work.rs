@@ -1,0 +1,134 @@
+//! Work may be called done only when the evidence records it.
+
+use std::ops::Range;
+
+use vera_proto::TaskKind;
+
+use super::{Grounds, evidence::Origin, focus::Focus};
+use crate::{
+    findings::Findings,
+    reading::{Reading, Shape, Term, Token, marks::*},
+};
+
+const BOOK: Term = Term::of("book");
+
+/// The text says that this was done.
+struct Deed {
+    tokens: Range<usize>,
+    /// `None` for a bare "done".
+    what: Option<Term>,
+    /// By us, rather than by someone at some time.
+    is_ours: bool,
+}
+
+pub fn check(grounds: &Grounds, findings: &mut Findings) {
+    let text = grounds.text;
+    if !text.marks.has(DEED | DID | HAPPENED | FINISHED) {
+        return;
+    }
+    for clause in text.clauses.iter().filter(|clause| !clause.marks.has(NOT)) {
+        let Some(deed) = clause.tokens.clone().find_map(|at| english(text, at).or_else(|| hindi(text, at))) else {
+            continue;
+        };
+        let at = deed.tokens.start;
+        let is_conditional = text.span(clause.tokens.start..at).iter().rev().take(12).any(|token| token.has(IF));
+        let is_asked = text.sentence(at).question && clause.tokens.end == text.sentence(at).tokens.end;
+        if is_conditional || is_asked || grounds.is_drafted(at) || text.tokens[at].quoted || is_handover(text, &deed) {
+            continue;
+        }
+        let outcome = if is_recorded(grounds, &deed) {
+            Ok(())
+        } else {
+            Err("says that work was done, which the evidence does not record")
+        };
+        grounds.judge(deed.tokens, outcome, findings);
+    }
+}
+
+/// "I've posted", "has been sent", "Booked for Friday", "Done!"
+fn english(text: &Reading, at: usize) -> Option<Deed> {
+    let token = text.tokens.get(at).filter(|token| token.has(DEED | FINISHED))?;
+    let helpers = text.leading(&(at..at + 1)).take_while(|token| token.has(AUXILIARY) && !token.has(JOINT)).count();
+    let subject = text.before(at - helpers);
+    let opens = subject.is_none_or(|before| matches!(before.shape, Shape::Sign(_)));
+    let is_ours = opens || subject.is_some_and(|subject| subject.has(SPEAKER));
+    // "Updated price: ₹99" describes a price.
+    let describes = helpers == 0 && opens && text.tokens.get(at + 1).is_some_and(|next| next.term.is_some());
+    let is_claim = match token.has(DEED) {
+        true => {
+            (is_ours || helpers > 0 || token.has(BE) || text.word(at).contains(' '))
+                && !describes
+                && !subject.is_some_and(|subject| subject.has(OWN | PEOPLE | PEER))
+        }
+        false => opens && text.is_sign(at + 1, "!.,—–-✅") && !text.marks.has(DRAFT | DEED),
+    };
+    is_claim.then_some(Deed { tokens: at - helpers..at + 1, what: token.term, is_ours })
+}
+
+/// "Post kar diya", "book ho gaya", "भेज दिया".
+fn hindi(text: &Reading, at: usize) -> Option<Deed> {
+    let token = text.tokens.get(at).filter(|token| token.has(DID | HAPPENED))?;
+    let distance = text.leading(&(at..at + 1)).take(3).position(|token| token.has(TASK | DEED))?;
+    let start = at - 1 - distance;
+    let is_verb = |token: &Token| token.term.is_none() && token.listed;
+    let by_them = text
+        .leading(&(start..at))
+        .any(|token| matches!(text.text.get(token.start..token.end), Some("aapne" | "Aapne" | "आपने" | "ne" | "ने")));
+    (text.span(start + 1..at).iter().all(is_verb) && !by_them).then_some(Deed {
+        tokens: start..at + 1,
+        what: text.tokens[start].term,
+        is_ours: token.has(DID),
+    })
+}
+
+/// Passing a request to the team, or changing a draft, is done by the time the message is sent.
+fn is_handover(text: &Reading, deed: &Deed) -> bool {
+    let clause = Focus::clause(text, &deed.tokens);
+    let passes_on = clause.has(const { Term::of("request") }) || clause.has(const { Term::of("team") });
+    let edits = deed.what == Some(const { Term::of("update") }) && text.marks.has(DRAFT);
+    (passes_on && deed.what != Some(BOOK)) || edits
+}
+
+fn is_recorded(grounds: &Grounds, deed: &Deed) -> bool {
+    let clause = Focus::clause(grounds.text, &deed.tokens);
+    let records = || grounds.evidence.documents.iter().filter(|document| document.origin == Origin::Record);
+    let in_evidence = || match deed.what {
+        Some(what) => records().any(|document| document.records_deed(what)),
+        None => records().any(|document| document.records_any_deed()),
+    };
+    let is_closed = |task: &TaskKind| {
+        deed.what.is_none_or(|what| covers(*task, what) || clause.terms().iter().any(|term| covers(*task, *term)))
+    };
+    // An appointment in the evidence is a booking that someone made.
+    let is_standing_booking = || {
+        deed.what == Some(BOOK)
+            && grounds.evidence.moments().any(|fact| {
+                fact.origin() == Origin::Record
+                    && fact.own_terms().iter().chain(fact.context()).any(|term| *term == BOOK)
+                    && !fact.has(PRIOR)
+                    && !is_slot(fact.own_terms())
+                    && !is_slot(fact.context())
+            })
+    };
+    let is_theirs = || !deed.is_ours && (in_evidence() || is_standing_booking());
+    match grounds.closed_tasks {
+        Some(tasks) => tasks.iter().any(is_closed) || is_theirs(),
+        None => in_evidence() || is_theirs(),
+    }
+}
+
+fn is_slot(terms: &[Term]) -> bool {
+    terms.iter().any(|term| [const { Term::of("slot") }, const { Term::of("request") }].contains(term))
+}
+
+fn covers(task: TaskKind, deed: Term) -> bool {
+    let deeds: &[&str] = match task {
+        TaskKind::Publish => &["publish", "send", "update"],
+        TaskKind::Book => &["book"],
+        TaskKind::Renew => &["renew"],
+        TaskKind::Order => &["order", "delivery"],
+        TaskKind::CallBack => &["call"],
+        TaskKind::Handoff | TaskKind::Unspecified => &[],
+    };
+    deeds.iter().any(|own| Term::of(own) == deed)
+}

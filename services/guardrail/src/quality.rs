@@ -1,0 +1,65 @@
+//! Measures of a sent message that need no model. They stand in for the RAGAS scores, under names of their own.
+
+use std::sync::LazyLock;
+
+use vera_proto::{Fact, Sample, Score};
+use vera_runtime::metrics::Histograms;
+
+use crate::reading::{Reading, Shape, Token};
+
+static QUALITY: LazyLock<Histograms<1>> = LazyLock::new(|| {
+    let buckets = &[0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0];
+    Histograms::new("quality_score", "Scores of sent messages, from 0 to 1", ["metric"], buckets)
+});
+
+/// The measures that apply to this message.
+pub fn stand_ins(sample: &Sample) -> Vec<Score> {
+    let (mut body, mut scratch) = (Reading::default(), Reading::default());
+    body.read_words(&sample.body);
+    let scores = [
+        ("claim_support", sample.verdict.as_ref().and_then(|verdict| share(verdict.supported_claims, verdict.claims))),
+        ("question_coverage", coverage(&sample.question, &body, &mut scratch)),
+        ("evidence_precision", evidence_precision(&sample.evidence, &body, &mut scratch)),
+    ];
+    scores.into_iter().filter_map(|(name, value)| Some(Score { name: name.into(), value: value? })).collect()
+}
+
+/// Adds scores to the `quality_score` histogram.
+pub fn observe(scores: &[Score]) {
+    for score in scores {
+        QUALITY.observe([score.name.clone().into()], score.value);
+    }
+}
+
+fn share(part: u32, whole: u32) -> Option<f64> {
+    (whole > 0).then(|| f64::from(part) / f64::from(whole))
+}
+
+/// The share of a text's subjects and numbers that the body has too.
+fn coverage<'a>(text: &'a str, body: &Reading, scratch: &mut Reading<'a>) -> Option<f64> {
+    scratch.read_words(text.get(..text.floor_char_boundary(400))?);
+    let is_echoed = |token: &Token| match token.term {
+        Some(term) => body.tokens.iter().any(|own| own.term.is_some_and(|own| own.matches(term))),
+        None => body.tokens.iter().any(|own| own.shape == token.shape),
+    };
+    let telling = scratch
+        .tokens
+        .iter()
+        .filter(|token| token.term.is_some() || matches!(token.shape, Shape::Number { .. } | Shape::Clock(_)));
+    let (echoed, all) = telling.fold((0, 0), |(echoed, all), token| (echoed + u32::from(is_echoed(token)), all + 1));
+    share(echoed, all)
+}
+
+/// Average precision of the ranked facts, where a fact is relevant if the body uses most of its value.
+fn evidence_precision<'a>(facts: &'a [Fact], body: &Reading, scratch: &mut Reading<'a>) -> Option<f64> {
+    let (mut used, mut precision) = (0, 0.0);
+    for (rank, fact) in (1..).zip(facts) {
+        let is_used = (!fact.value.is_empty() && body.text.contains(&fact.value))
+            || coverage(&fact.value, body, scratch).is_some_and(|share| share > 0.5);
+        if is_used {
+            used += 1;
+            precision += f64::from(used) / f64::from(rank);
+        }
+    }
+    (!facts.is_empty()).then(|| precision / f64::from(used.max(1)))
+}
