@@ -1,10 +1,10 @@
 //! A tick: context.Load, composer.Open, guardrail.Check, context.Commit.
 
-use std::{collections::VecDeque, sync::LazyLock};
+use std::{collections::VecDeque, sync::LazyLock, time::Duration};
 
 use vera_proto::{
-    Action, Case, Cases, CommitTickRequest, Conversation, LoadTickRequest, Named, OpenRequest, Opener,
-    ReadReceiptsRequest, Recipient, Severity, Skip, SkipReason, Thread, Turn, Verdict, Withheld,
+    Action, Case, Cases, CommitTickRequest, Conversation, KeyStep, LoadTickRequest, Named, OpenRequest, Opener,
+    Recipient, Severity, Skip, SkipReason, Thread, Turn, UseKeyRequest, Verdict, Withheld,
 };
 use vera_runtime::metrics::Counters;
 
@@ -14,6 +14,8 @@ use crate::{Gateway, error::ApiError};
 pub const MOST_ACTIONS: usize = 20;
 /// After the first round has ranked them all, later rounds need only look at the next few.
 const LATER_ROUND: usize = 200;
+/// How often a request looks whether another with the same idempotency key has finished.
+const TWIN_POLL: Duration = Duration::from_millis(25);
 
 static SKIPPED: LazyLock<Counters<1>> =
     LazyLock::new(|| Counters::new("vera_triggers_skipped", "Listed triggers that were not sent", ["reason"]));
@@ -45,19 +47,26 @@ impl Gateway {
         if tick.dry_run || tick.idempotency_key.is_empty() {
             return self.rounds(&mut tick, Outcome::default()).await;
         }
-        let idempotency_key = tick.idempotency_key.clone();
-        let receipts = async |finish| {
-            let request = ReadReceiptsRequest { idempotency_key: idempotency_key.clone(), finish };
-            self.services.context().read_receipts(request).await.map(tonic::Response::into_inner)
+        let (idempotency_key, holder) = (tick.idempotency_key.clone(), fastrand::u64(..));
+        let lease_seconds = self.settings.deadline_seconds.get().into();
+        let key = async |step: KeyStep| {
+            let request =
+                UseKeyRequest { idempotency_key: idempotency_key.clone(), holder, step: step.into(), lease_seconds };
+            self.services.context().use_key(request).await.map(tonic::Response::into_inner)
         };
-        let earlier = receipts(false).await?;
-        let mut outcome = Outcome { sent: earlier.openers, skipped: Vec::new() };
-        if !earlier.finished {
-            outcome = self.rounds(&mut tick, outcome).await?;
-            // A twin of this request may have sent some of the triggers, and both must give the whole answer.
-            outcome.sent = receipts(true).await?.openers;
+        let mut earlier = key(KeyStep::Claim).await?;
+        while earlier.busy {
+            tokio::time::sleep(TWIN_POLL).await;
+            earlier = key(KeyStep::Claim).await?;
         }
-        Ok(outcome)
+        let outcome = Outcome { sent: earlier.openers, skipped: Vec::new() };
+        if earlier.finished {
+            return Ok(outcome);
+        }
+        let outcome = self.rounds(&mut tick, outcome).await;
+        // The receipts also show a commit whose acknowledgement was lost.
+        let receipts = key(if outcome.is_ok() { KeyStep::Finish } else { KeyStep::Release }).await;
+        Ok(Outcome { skipped: outcome?.skipped, sent: receipts?.openers })
     }
 
     /// A trigger that is held back must not keep a less urgent one out, so rounds go on until the tick is full.

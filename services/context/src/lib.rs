@@ -8,6 +8,7 @@ mod erasure;
 mod error;
 mod keys;
 mod policy;
+mod receipts;
 mod reply_commit;
 mod reply_load;
 mod service;

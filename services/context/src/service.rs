@@ -24,7 +24,7 @@ rpcs! {
     count_contexts() -> ContextCounts;
     load_tick(request: LoadTickRequest) -> LoadTickResponse;
     commit_tick(request: CommitTickRequest) -> CommitTickResponse;
-    read_receipts(request: ReadReceiptsRequest) -> ReadReceiptsResponse;
+    use_key(request: UseKeyRequest) -> UseKeyResponse;
     load_reply(request: LoadReplyRequest) -> LoadReplyResponse;
     commit_reply(request: CommitReplyRequest) -> CommitReplyResponse;
     get_conversation(request: GetConversationRequest) -> Transcript;

@@ -1,16 +1,13 @@
 //! The second half of a tick: the policy's last word, and the record of what was sent.
 
-use futures_util::future::{join_all, try_join_all};
-use vera_proto::{
-    CommitTickRequest, CommitTickResponse, Conversation, Opener, Person, ReadReceiptsRequest, ReadReceiptsResponse,
-    Receipt, Recipient, SkipReason, Turn,
-};
+use futures_util::future::join_all;
+use vera_proto::{CommitTickRequest, CommitTickResponse, Conversation, Person, Receipt, Recipient, SkipReason, Turn};
 
 use crate::{
     Context, Error, conversations, counts,
     keys::{self, Place},
     policy, stamp,
-    store::{Change, Partition, Range, decode, until_settled},
+    store::{Change, decode, until_settled},
 };
 
 /// An opener with its place in the request.
@@ -115,31 +112,6 @@ impl Context {
         })
         .await
     }
-
-    /// Each receipt is committed with its opener, so a tick that died halfway still gives all that it sent.
-    pub(crate) async fn read_receipts(&self, request: ReadReceiptsRequest) -> Result<ReadReceiptsResponse, Error> {
-        let key = &request.idempotency_key;
-        if request.finish {
-            let mut change = Change::default();
-            change.put(keys::receipts(Partition::of(key), key), &Receipt { stored_at: stamp(), ..Receipt::default() });
-            self.store.commit(change).await?;
-        }
-        // The mark is read first: once it is there, so is every receipt of the tick that left it.
-        let finished = self.store.get::<Receipt>(keys::receipts(Partition::of(key), key)).await?.is_some();
-        let mut receipts: Vec<Receipt> = Vec::new();
-        for (_, receipt) in self.store.walk_all(|at| Range::under(keys::receipts(at, key), 100)).await? {
-            receipts.extend(decode(&receipt)?);
-        }
-        receipts.sort_by_key(|receipt| (receipt.rank, receipt.stored_at));
-        let openers = receipts.iter().filter_map(|receipt| receipt.conversation.as_ref()).map(|reference| async {
-            let place = Place::of(&*reference);
-            let [conversation, turn] = self.store.read_array(&[place.head(), place.turn(1)]).await?;
-            Ok::<_, Error>(Opener { conversation: decode(&conversation)?, turn: decode(&turn)? })
-        });
-        let mut openers = try_join_all(openers).await?;
-        openers.retain(|opener| opener.turn.is_some());
-        Ok(ReadReceiptsResponse { finished, openers })
-    }
 }
 
 fn record(change: &mut Change, person: &mut Person, opener: &Ranked, request: &CommitTickRequest) {
@@ -152,7 +124,7 @@ fn record(change: &mut Change, person: &mut Person, opener: &Ranked, request: &C
     conversations::append(change, place, &mut conversation, opener.turn);
     if !request.idempotency_key.is_empty() {
         let rank = request.first_rank.saturating_add(opener.index as u32);
-        let receipt = Receipt { conversation: Some(place.reference()), stored_at: stamp(), rank };
+        let receipt = Receipt { conversation: Some(place.reference()), stored_at: stamp(), rank, hold: None };
         change.put(keys::receipts(place.home(), &request.idempotency_key).text(place.id), &receipt);
     }
 }
