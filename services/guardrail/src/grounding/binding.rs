@@ -5,7 +5,7 @@ use super::{
     evidence::{Amount, Fact, Origin},
     focus::Focus,
 };
-use crate::reading::{Bound, Figure, Role, Token, Unit, marks::*};
+use crate::reading::{Bound, Figure, Role, Term, Token, Unit, marks::*};
 
 pub const WRONG_SUBJECT: Objection = "is the figure for something else";
 pub const WRONG_DIRECTION: Objection = "moved the other way";
@@ -126,7 +126,7 @@ impl<'a> Claim<'a> {
         let (text, tokens) = (self.grounds.text, &self.figure.tokens);
         let named = text.trailing(tokens).take_while(|token| token.term.is_some()).count();
         let thing = if named > 0 { &Focus::of(text, tokens.end..tokens.end + named) } else { &self.clause };
-        let is_unnamed = fact.own_terms().is_empty() || thing.terms().is_empty();
+        let is_unnamed = (fact.own_terms().is_empty() && fact.context().is_empty()) || thing.terms().is_empty();
         if is_unnamed || thing.shared(fact) != 0 {
             Ok(())
         } else {
@@ -139,6 +139,10 @@ impl<'a> Claim<'a> {
         let (evidence, text) = (&self.grounds.evidence, self.grounds.text);
         if self.clause.terms().is_empty() || fact.what.implied || (fact.in_prose() && fact.what.unit == Unit::Time) {
             return false;
+        }
+        // A target is named by what it counts, so it is wrong only when it is said to be reached.
+        if fact.own_terms().contains(&const { Term::of("target") }) {
+            return self.claims_unmet_target(fact);
         }
         let small = evidence.is_small();
         let is_kin = |rival: &Fact<Amount>| {
@@ -159,12 +163,25 @@ impl<'a> Claim<'a> {
         evidence.amounts().any(|rival| {
             is_alike(rival.what)
                 && !rival.what.implied
+                && (!rival.in_prose() || fact.in_prose() || matches!(rival.what.unit, Unit::Money | Unit::Percent))
                 && is_kin(&rival)
                 && rival.is_about_others() == fact.is_about_others()
                 && rival.origin() == fact.origin()
                 && self.clause.prefers(&rival, fact)
                 && !is_quoted_too(rival.what)
         })
+    }
+
+    fn claims_unmet_target(&self, target: &Fact<Amount>) -> bool {
+        let (text, tokens) = (self.grounds.text, &self.figure.tokens);
+        let mut near =
+            text.span(tokens.clone()).iter().chain(text.leading(tokens).take(4)).chain(text.trailing(tokens).take(4));
+        let is_reached =
+            near.any(|token| token.has(REACHED)) && text.asserts(self.at()) && !self.sentence_has(NOT | AHEAD | IF);
+        let is_met = |actual: Fact<Amount>| {
+            !actual.is(target) && actual.shares_record(target) && actual.what.value >= target.what.value
+        };
+        is_reached && !self.grounds.evidence.amounts().any(is_met)
     }
 
     /// A benchmark or a competitor's figure must not be given as the reader's own, nor theirs as a benchmark.

@@ -89,11 +89,20 @@ impl<'a> Claim<'a> {
                 either_half: claimed.either_half,
                 ..Moment::on(date)
             };
-            if is_that_day { self.dated(resolved) } else { Err("is not that day") }
+            if !is_that_day {
+                return Err("is not that day");
+            }
+            self.weekday_fits(claimed, Moment::on(date))?;
+            let bare = Moment {
+                relative: Some(days),
+                minute: claimed.minute,
+                either_half: claimed.either_half,
+                ..Moment::default()
+            };
+            self.dated(resolved)
+                .or_else(|why| if self.has_dated_event() { Err(why) } else { self.as_labelled(bare).map_err(|_| why) })
         };
-        let outcome = on(days).or_else(|why| if claimed.either_way { on(-days) } else { Err(why) });
-        outcome
-            .or_else(|why| if self.has_dated_event() { Err(why) } else { self.as_labelled(claimed).map_err(|_| why) })
+        on(days).or_else(|why| if claimed.either_way { on(-days).map_err(|_| why) } else { Err(why) })
     }
 
     fn has_dated_event(&self) -> bool {
@@ -107,9 +116,7 @@ impl<'a> Claim<'a> {
 
     /// The evidence itself says "tomorrow".
     fn as_labelled(&self, claimed: Moment) -> Result<(), Objection> {
-        let says_so = self.facts().any(|fact| {
-            fact.what.relative == claimed.relative && (claimed.day.is_none() || fact.origin() == Origin::Said)
-        });
+        let says_so = self.facts().any(|fact| fact.what.relative == claimed.relative);
         if says_so { self.rest_of(claimed) } else { Err(UNFOUND) }
     }
 

@@ -52,6 +52,8 @@ impl<'a> Search<'a> {
         let usable = grounds.evidence.amounts().filter(|fact| {
             fact.origin() != Origin::Said
                 && fact.what.value > 0.0
+                && !self.claim.has_value_of(fact.what)
+                && !(fact.what.implied && fact.has(AVERAGE))
                 && !(fact.is_private() && grounds.audience == Audience::Customer)
         });
         let relevance = |fact: &Fact<Amount>| {
@@ -114,6 +116,17 @@ impl<'a> Search<'a> {
 
     fn together(&mut self, first: &Fact<Amount>, second: &Fact<Amount>) {
         let (a, b) = (first.what, second.what);
+        // A total and one of its parts would only give the other parts again.
+        let are_items = first.shares_field(second)
+            && !first.shares_record(second)
+            && !first.in_prose()
+            && first.has(PRIOR) == second.has(PRIOR)
+            && first.is_about_others() == second.is_about_others();
+        if (first.shares_field(second) && a.implied != b.implied && self.claim.figure.unit != Unit::Percent)
+            || (are_items && !(a.implied || b.implied) && !self.are_both_named(first, second))
+        {
+            return;
+        }
         let is_open = |unit| matches!(unit, Unit::Plain | Unit::Money | Unit::Unknown);
         let same_unit =
             a.unit == b.unit || (is_open(a.unit) && is_open(b.unit) && [a.unit, b.unit].contains(&Unit::Unknown));
@@ -147,6 +160,13 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// Whether the text picks out each of two items of a list.
+    fn are_both_named(&self, first: &Fact<Amount>, second: &Fact<Amount>) -> bool {
+        let passage = Focus::passage(self.claim.grounds.text, &self.claim.figure.tokens);
+        let (one, other) = (passage.shared(first), passage.shared(second));
+        (one & !other != 0 || self.is_quoted(first)) && (other & !one != 0 || self.is_quoted(second))
+    }
+
     fn like_with_like(&mut self, first: &Fact<Amount>, second: &Fact<Amount>, comparable: bool) {
         let (claim, a, b) = (self.claim, first.what.value, second.what.value);
         let unit = if first.what.unit == Unit::Unknown { second.what.unit } else { first.what.unit };
@@ -161,7 +181,7 @@ impl<'a> Search<'a> {
                 self.offer(100.0 * (a - b) / b, Unit::Percent, metrics, direction);
             }
         }
-        if comparable && claim.figure.unit == Unit::Times && yardstick != Some(false) {
+        if comparable && claim.figure.unit == Unit::Times && first.what.direction == 0 && yardstick != Some(false) {
             self.offer(a / b, Unit::Times, metrics, 0);
         }
         if unit == Unit::Percent && !(comparable && claim.figure.spelled) {
@@ -214,15 +234,19 @@ impl<'a> Search<'a> {
             .filter(relevant)
             .take(2 * POOL)
             .collect();
+        let (text, tokens) = (claim.grounds.text, &claim.figure.tokens);
+        let is_relative = text.has(tokens.end, AGO | AHEAD)
+            || ["mein", "में"].contains(&text.word(tokens.end))
+            || text.word(tokens.start.wrapping_sub(1)) == "in";
+        let from_today = today.is_some() && is_relative && !text.has(tokens.start.wrapping_sub(1), THAN_AFTER);
         let date_of = |fact: &Fact<Moment>| fact.what.date(today);
         for fact in &moments {
             if let Some((today, date)) = today.zip(date_of(fact)) {
                 self.since_or_until(fact, today, date, &moments);
             }
-            for other in moments
-                .iter()
-                .filter(|other| other.shares_record(fact) && !other.has(CLOCK_KEY) && !fact.has(CLOCK_KEY))
-            {
+            for other in moments.iter().filter(|other| {
+                !from_today && other.shares_record(fact) && !other.has(CLOCK_KEY) && !fact.has(CLOCK_KEY)
+            }) {
                 if let Some(days) =
                     date_of(fact).zip(date_of(other)).map(|(from, to)| days_between(from, to)).filter(|days| *days > 0)
                 {

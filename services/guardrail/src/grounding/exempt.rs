@@ -1,6 +1,6 @@
 //! Numbers that claim nothing.
 
-use super::{Audience, Grounds};
+use super::{Audience, Grounds, Origin, focus::Focus};
 use crate::reading::{Figure, Reading, Shape, Term, Token, Unit, marks::*};
 
 /// India's emergency, ambulance and cybercrime lines.
@@ -53,6 +53,14 @@ fn is_choice(text: &Reading, figure: &Figure) -> bool {
         && text.tokens.get(figure.tokens.end).is_none_or(|next| next.term.is_none() || next.spent || next.has(REPLY))
 }
 
+fn is_counted_in_evidence(grounds: &Grounds, figure: &Figure) -> bool {
+    let noun = Focus::of(grounds.text, figure.tokens.end..figure.tokens.end + 1);
+    grounds
+        .evidence
+        .amounts()
+        .any(|fact| fact.origin() == Origin::Record && !fact.in_prose() && noun.among(fact.own_terms()) != 0)
+}
+
 /// A figure that the evidence lacks, but that the text only puts forward.
 pub fn is_proposal(grounds: &Grounds, figure: &Figure) -> bool {
     let (text, tokens) = (grounds.text, &figure.tokens);
@@ -76,7 +84,11 @@ pub fn is_proposal(grounds: &Grounds, figure: &Figure) -> bool {
                             && grounds.audience != Audience::Customer
                             && !noun.has(METRIC))
                 }
-                _ => figure.spelled || is_suggested || (is_ours && !is_presumed),
+                _ => {
+                    (figure.spelled && !is_counted_in_evidence(grounds, figure))
+                        || is_suggested
+                        || (is_ours && !is_presumed)
+                }
             }
         }
         Unit::Time if figure.size < 0.01 => {

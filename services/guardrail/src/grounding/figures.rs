@@ -49,7 +49,9 @@ fn stated<'a>(claim: &Claim<'a>) -> Result<Fact<'a, Amount>, Option<Objection>> 
             continue;
         }
         // A record outranks what was said about it, so that repeating an ended offer does not revive it.
-        let named = claim.clause.shared(&fact).count_ones();
+        let is_own_metric =
+            fact.origin() == Origin::Record && fact.metrics() & grounds.text.clause(claim.at()).metrics != 0;
+        let named = (claim.clause.shared(&fact) & claim.clause.specific).count_ones() + u32::from(is_own_metric);
         let rank = (
             !is_leak(grounds, &fact),
             fact.origin() != Origin::Said && named > 0,

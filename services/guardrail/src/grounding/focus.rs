@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::evidence::Fact;
-use crate::reading::{Reading, Term, marks::*};
+use crate::reading::{Reading, Term, Unit, marks::*};
 
 const CAPACITY: usize = 32;
 /// How many tokens on each side of a claim are looked at, however long its clause or sentence.
@@ -17,6 +17,7 @@ pub struct Focus {
     count: usize,
     /// The terms that name a thing, rather than a metric, a state or people in general.
     pub specific: Shared,
+    marks: Marks,
 }
 
 impl Focus {
@@ -25,7 +26,13 @@ impl Focus {
         let near = around(&text.clause(tokens.start).tokens, tokens);
         let is_yardstick =
             |at: usize| text.has(at, PRIOR) && (text.has(at.wrapping_sub(1), THAN) || text.has(at + 1, THAN_AFTER));
-        Self::of(text, near.filter(|at| !is_yardstick(*at)))
+        // In "4 reviews short of 100" the reviews belong to the 4.
+        let is_counted_by_another = |at: usize| {
+            at != tokens.end
+                && text.has(at, METRIC)
+                && text.figures.iter().any(|other| other.tokens.end == at && other.unit == Unit::Plain)
+        };
+        Self::of(text, near.filter(|at| !is_yardstick(*at) && !is_counted_by_another(*at)))
     }
 
     pub fn sentence(text: &Reading, tokens: &Range<usize>) -> Self {
@@ -38,8 +45,10 @@ impl Focus {
     }
 
     pub fn of(text: &Reading, tokens: impl Iterator<Item = usize>) -> Self {
-        let mut focus = Self { terms: [const { Term::of("") }; CAPACITY], count: 0, specific: 0 };
+        let mut focus =
+            Self { terms: [const { Term::of("") }; CAPACITY], count: 0, specific: 0, marks: Marks::default() };
         for token in tokens.filter_map(|at| text.tokens.get(at)).filter(|token| !token.spent) {
+            focus.marks |= token.marks;
             let Some(term) = token.term.filter(|term| focus.count < CAPACITY && !focus.terms().contains(term)) else {
                 continue;
             };
@@ -70,11 +79,12 @@ impl Focus {
 
     /// Whether these words describe `rival` in every way that they describe `fact`, and in one more.
     pub fn prefers<T>(&self, rival: &Fact<T>, fact: &Fact<T>) -> bool {
-        let (theirs, ours) = match rival.shares_record(fact) {
-            true => (self.among(rival.own_terms()), self.among(fact.own_terms())),
-            false => (self.shared(rival), self.shared(fact)),
-        };
-        theirs != ours && theirs & ours == ours
+        let (theirs, ours) = (self.among(rival.own_terms()), self.among(fact.own_terms()));
+        let (all_theirs, all_ours) = (theirs | self.among(rival.context()), ours | self.among(fact.context()));
+        let is_timely = !rival.has(PRIOR) || fact.has(PRIOR) || self.marks.has(PRIOR | PAST);
+        let covers = is_timely && theirs & ours == ours && all_theirs & all_ours == all_ours;
+        // What a record is about tells it from another record, but only a field tells it from its neighbour.
+        covers && (all_theirs != all_ours || (theirs != ours && (rival.shares_record(fact) || self.marks.has(OWN))))
     }
 }
 

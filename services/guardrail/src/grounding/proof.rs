@@ -53,7 +53,8 @@ fn knows_of_others(grounds: &Grounds, sentence: &Focus) -> bool {
         sentence.among(own) != 0 || (sentence.among(context) & sentence.specific).count_ones() >= 2
     };
     grounds.evidence.amounts().any(|fact| {
-        (fact.has(PEER | AVERAGE) || fact.origin() == Origin::Background && !fact.has(OFFER_KEY))
+        !fact.what.implied
+            && (fact.has(PEER | AVERAGE) || fact.origin() == Origin::Background && !fact.has(OFFER_KEY))
             && bears(fact.own_terms(), fact.context())
     }) || grounds
         .text

@@ -25,7 +25,9 @@ pub fn check(grounds: &Grounds, findings: &mut Findings) {
             continue;
         };
         let subject = Subject::of(grounds, clause, at);
-        let outcome = match against_others(text, at) {
+        let names_others =
+            text.sentence(at).marks.has(PEER | AVERAGE) || grounds.evidence.amounts().any(|fact| fact.has(RIVAL));
+        let outcome = match against_others(text, at).filter(|_| names_others) {
             Some(reader_is_subject) => {
                 subject.compared(if reader_is_subject { subject.direction } else { -subject.direction })
             }
@@ -61,7 +63,7 @@ fn against_others(text: &Reading, at: usize) -> Option<bool> {
         marks.has(PEER | AVERAGE | OWN).then(|| marks.has(PEER | AVERAGE))
     };
     let near = clause.start.max(at.saturating_sub(12))..clause.end.min(at + 12);
-    let yardstick_is_others = near.into_iter().find_map(|link| match text.tokens[link] {
+    near.into_iter().find_map(|link| match text.tokens[link] {
         token if token.has(THAN_AFTER) => {
             let reach = if text.has(link, OWN) { 0 } else { 3 };
             let own = text.has(link, OWN).then_some(false);
@@ -71,9 +73,7 @@ fn against_others(text: &Reading, at: usize) -> Option<bool> {
         }
         token if token.has(THAN) && !token.spent => party(&mut text.span(link + 1..clause.end).iter()),
         _ => None,
-    })?;
-    let sentence = text.sentence(at).marks;
-    (yardstick_is_others || sentence.has(PEER | AVERAGE) || text.marks.has(REPORTS)).then_some(yardstick_is_others)
+    })
 }
 
 struct Subject<'a> {
@@ -108,6 +108,7 @@ impl<'a> Subject<'a> {
     fn is_about<T>(&self, fact: &Fact<T>) -> bool {
         match self.metrics {
             0 => self.focus.among(fact.own_terms()) != 0 || self.focus.among(fact.context()) & self.focus.specific != 0,
+            _ if fact.metrics() == 0 => self.focus.shared(fact) & self.focus.specific != 0,
             metrics => metrics & fact.metrics() != 0 && fact.metrics() != u32::MAX,
         }
     }
@@ -145,7 +146,7 @@ impl<'a> Subject<'a> {
                 .any(|trend| trend.has(PEER | AVERAGE) && trend.what.0 == direction && self.is_about(&trend))
         };
         let has_benchmark = || {
-            self.grounds.evidence.amounts().any(|fact| fact.has(PEER | AVERAGE))
+            self.grounds.evidence.amounts().any(|fact| fact.has(PEER | AVERAGE) && !fact.what.implied)
                 || self.grounds.evidence.trends().any(|trend| trend.has(PEER | AVERAGE))
         };
         match gaps.is_empty() {

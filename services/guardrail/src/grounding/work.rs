@@ -48,21 +48,31 @@ pub fn check(grounds: &Grounds, findings: &mut Findings) {
 /// "I've posted", "has been sent", "Booked for Friday", "Done!"
 fn english(text: &Reading, at: usize) -> Option<Deed> {
     let token = text.tokens.get(at).filter(|token| token.has(DEED | FINISHED))?;
-    let helpers = text.leading(&(at..at + 1)).take_while(|token| token.has(AUXILIARY) && !token.has(JOINT)).count();
+    let helpers =
+        text.leading(&(at..at + 1)).take_while(|token| token.has(AUXILIARY) && !token.has(JOINT | OWN)).count();
     let subject = text.before(at - helpers);
     let opens = subject.is_none_or(|before| matches!(before.shape, Shape::Sign(_)));
-    let is_ours = opens || subject.is_some_and(|subject| subject.has(SPEAKER));
-    // "Updated price: ₹99" describes a price.
-    let describes = helpers == 0 && opens && text.tokens.get(at + 1).is_some_and(|next| next.term.is_some());
+    let is_passive = (at - helpers..at).any(|helper| text.has(helper, PASSIVE))
+        || subject.is_some_and(|subject| subject.has(PASSIVE));
+    // "I drafted it and sent it."
+    let is_ours = subject.is_some_and(|subject| {
+        subject.has(SPEAKER)
+            || (subject.has(JOINT) && text.sentence(at).marks.has(SPEAKER) && !text.sentence(at).marks.has(IF))
+    });
+    let next = text.tokens.get(at + 1);
     let is_claim = match token.has(DEED) {
-        true => {
-            (is_ours || helpers > 0 || token.has(BE) || text.word(at).contains(' '))
-                && !describes
-                && !subject.is_some_and(|subject| subject.has(OWN | PEOPLE | PEER))
-        }
+        // "Updated price" describes a price.
+        true if opens && helpers == 0 => next.is_none_or(|next| {
+            (next.has(OWN | GLUE | FILLER) && !next.has(HINDI)) || matches!(next.shape, Shape::Sign(_))
+        }),
+        true => is_ours || is_passive || text.word(at).contains(' '),
         false => opens && text.is_sign(at + 1, "!.,—–-✅") && !text.marks.has(DRAFT | DEED),
     };
-    is_claim.then_some(Deed { tokens: at - helpers..at + 1, what: token.term, is_ours })
+    is_claim.then_some(Deed {
+        tokens: at - helpers..at + 1,
+        what: token.term,
+        is_ours: is_ours || (opens && !is_passive),
+    })
 }
 
 /// "Post kar diya", "book ho gaya", "भेज दिया".

@@ -71,7 +71,7 @@ marks! {
     GLUE,
 
     // Direction and comparison.
-    UP, DOWN, FLAT, THAN, THAN_AFTER, PRIOR, PAST, TOTAL,
+    UP, DOWN, FLAT, THAN, THAN_AFTER, PRIOR, PAST, TOTAL, REACHED,
     /// A direction only beside a figure or a comparison: "more", "drop".
     WEAK,
     /// Hints that a figure is a difference.
@@ -91,7 +91,7 @@ marks! {
     SOLE,
 
     // Work.
-    TASK, DID, HAPPENED, FINISHED, AUXILIARY, EFFORT, DRAFT,
+    TASK, DID, HAPPENED, FINISHED, AUXILIARY, PASSIVE, EFFORT, DRAFT,
     /// A task in the past tense.
     DEED,
     /// Something that we write, and so may count as we like.

@@ -175,7 +175,7 @@ impl<'a> Reading<'a> {
     }
 
     pub fn word(&self, at: usize) -> &'a str {
-        self.words(at..at + 1)
+        self.tokens.get(at).and_then(|token| self.text.get(token.start..token.end)).unwrap_or_default()
     }
 
     pub fn bytes(&self, tokens: Range<usize>) -> Range<usize> {

@@ -79,9 +79,21 @@ impl<'a> Lexemes<'a> {
                 self.at += 1;
                 continue;
             }
+            if letter == ' ' {
+                break;
+            }
             let so_far = self.text.get(start..self.at).unwrap_or_default();
+            // A possessive is the same word.
+            let mut after = self.ahead().skip(1);
+            if matches!(letter, '\'' | '’')
+                && after.next() == Some('s')
+                && !after.next().is_some_and(is_letter)
+                && !["it", "let", "that"].iter().any(|word| so_far.eq_ignore_ascii_case(word))
+            {
+                self.at += letter.len_utf8() + 1;
+                break;
+            }
             let belongs = match letter {
-                ' ' => false,
                 '0'..='9' => so_far.is_ascii() && !["rs", "inr"].iter().any(|sign| so_far.eq_ignore_ascii_case(sign)),
                 '-' => {
                     self.second().is_some_and(|next| next.is_ascii_digit())

@@ -41,7 +41,14 @@ impl Term {
             return Some(Self::of(word));
         }
         let mut sound = Sound::EMPTY;
-        word.chars().filter(|letter| !matches!(letter, '्' | '़')).for_each(|letter| sound.push(consonant(letter)));
+        let mut letters = word.chars().filter(|letter| *letter != '़').peekable();
+        while let Some(letter) = letters.next() {
+            sound.push(consonant(letter));
+            // A consonant carries a vowel unless a virama takes it away.
+            if letters.next_if_eq(&'्').is_none() && !matches!(letter, 'ं' | 'ँ') {
+                sound.push(VOWEL);
+            }
+        }
         (sound.length >= 2).then(|| Self { sound: sound.finish(), spelling: 0 })
     }
 
@@ -169,6 +176,7 @@ mod tests {
             ("लक्ष्मी", "Lakshmi"),
             ("स्केलिंग", "scaling"),
             ("संजय", "Sanjay"),
+            ("नंदिनी", "Nandini"),
             ("मेटफॉर्मिन", "metformin"),
         ];
         for (left, right) in pairs {

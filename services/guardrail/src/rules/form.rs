@@ -113,7 +113,10 @@ fn second_ask<'a>(text: &'a Reading) -> Option<&'a Sentence> {
         sentence.question && sentence.tokens.len() > 1 && !text.tokens[sentence.tokens.end - 1].quoted
     };
     let is_command = |sentence: &&Sentence| {
-        text.word(sentence.tokens.start) == "Reply" && !text.words(sentence.tokens.clone()).contains("STOP")
+        let keyword = text.word(sentence.tokens.start + 1);
+        text.word(sentence.tokens.start) == "Reply"
+            && !keyword.contains(char::is_lowercase)
+            && !text.words(sentence.tokens.clone()).contains("STOP")
     };
     text.sentences.iter().filter(is_question).nth(1).or_else(|| text.sentences.iter().filter(is_command).nth(1))
 }

@@ -181,9 +181,9 @@ impl<'a> Builder<'a> {
             self.index.deeds.extend(&self.labels);
         }
         // Every offer has a state, so that calling an idea live is a contradiction even without its price.
-        if record.marks.has(OFFER_KEY) && record.standing == Standing::Idea {
+        if record.marks.has(OFFER_KEY) && (record.standing != Standing::Live || record.ends.is_some()) {
             let place = Place { record: at, ..Place::default() };
-            self.index.states.push((State { quality: ACTIVE, holds: false }, place));
+            self.index.states.push((State { quality: ACTIVE, holds: record.standing == Standing::Live }, place));
         }
     }
 

@@ -10,25 +10,35 @@ use crate::reading::{Mention, Moment, Shape, Term, Unit, marks::*};
 const REACH: usize = 10;
 /// A string of more tokens is a sentence, in which "live" or "paid" need not be a status.
 const LONGEST_STATUS: usize = 4;
+const FREE_OF_CHARGE: Amount = Amount { value: 0.0, unit: Unit::Money, direction: 0, period: None, implied: false };
 
 impl<'a> Builder<'a> {
     pub(super) fn flag(&mut self, flag: bool, field: &Field, record: usize) {
         self.index.values += 1;
         let place = self.place(field, record);
         if let Some((quality, opposite)) = field.quality {
-            self.index.states.push((State { quality, holds: flag != opposite }, place.clone()));
+            self.index.states.push((State { quality, holds: flag != opposite }, place));
             if flag && field.marks.has(DEED) {
                 self.index.deeds.push(quality);
             }
         }
-        if flag && field.marks.has(FREE) {
-            let free = Amount { value: 0.0, unit: Unit::Money, direction: 0, period: None, implied: false };
-            self.index.amounts.push((free, Place { in_prose: true, ..place }));
+        if flag {
+            self.free(field, record);
+        }
+    }
+
+    /// A field such as "free_delivery" or "free_above" says that something is free.
+    fn free(&mut self, field: &Field, record: usize) {
+        if field.marks.has(FREE) {
+            self.index.amounts.push((FREE_OF_CHARGE, Place { in_prose: true, ..self.place(field, record) }));
         }
     }
 
     pub(super) fn number(&mut self, number: f64, field: &Field, at: usize) {
         self.index.values += 1;
+        if number != 0.0 {
+            self.free(field, at);
+        }
         let record = &self.index.records[at];
         let marks = field.marks | record.marks;
         let size = number.abs() * field.scale.unwrap_or(1.0);
@@ -91,6 +101,10 @@ impl<'a> Builder<'a> {
         }
         self.index.vocabulary.extend(self.reading.tokens.iter().filter_map(|token| token.term));
         self.initials();
+        if field.marks.has(FREE) && !self.reading.tokens.is_empty() {
+            let place = self.place_in_prose(0, field, record);
+            self.index.amounts.push((FREE_OF_CHARGE, place));
+        }
         if self.index.records[record].origin != Origin::Said {
             self.trends_and_states(field, record);
         }
