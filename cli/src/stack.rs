@@ -4,6 +4,7 @@ use std::{
     io::{self, Write},
     net::{Ipv4Addr, Ipv6Addr, SocketAddr},
     num::NonZeroU16,
+    sync::Arc,
     time::Duration,
 };
 
@@ -14,13 +15,9 @@ use vera_context::{Context, store::Store};
 use vera_gateway::Services;
 use vera_guardrail::Guardrail;
 use vera_judge::bot::Bot;
-use vera_proto::{
-    composer_service_server::ComposerServiceServer, context_service_server::ContextServiceServer,
-    guardrail_service_server::GuardrailServiceServer,
-};
 use vera_runtime::{
     Shutdown,
-    grpc::{Link, MESSAGE_LIMIT, Server},
+    grpc::{ComposerClient, ContextClient, GuardrailClient},
     web,
 };
 
@@ -29,24 +26,12 @@ use crate::settings::{self, Writing};
 /// How long each stage of a shutdown may take.
 pub const GRACE: Duration = Duration::from_secs(12);
 
-pub fn context(store: Store, settings: &vera_context::Settings) -> impl Server {
-    ContextServiceServer::new(Context::new(store, settings)).max_decoding_message_size(MESSAGE_LIMIT)
-}
-
-pub fn composer(settings: &vera_composer::Settings) -> Result<impl Server> {
-    Ok(ComposerServiceServer::new(Composer::new(settings)?).max_decoding_message_size(MESSAGE_LIMIT))
-}
-
-pub fn guardrail(settings: &vera_guardrail::Settings) -> Result<impl Server> {
-    Ok(GuardrailServiceServer::new(Guardrail::new(settings)?).max_decoding_message_size(MESSAGE_LIMIT))
-}
-
 /// All three services in this process.
 pub fn in_process(store: Store, policy: &vera_context::Settings, writing: &Writing) -> Result<Services> {
     Ok(Services {
-        context: Link::local(context(store, policy)),
-        composer: Link::local(composer(&writing.composer)?),
-        guardrail: Link::local(guardrail(&writing.guardrail)?),
+        context: ContextClient::Local(Arc::new(Context::new(store, policy))),
+        composer: ComposerClient::Local(Arc::new(Composer::new(&writing.composer)?)),
+        guardrail: GuardrailClient::Local(Arc::new(Guardrail::new(&writing.guardrail)?)),
     })
 }
 

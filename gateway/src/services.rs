@@ -1,26 +1,22 @@
-use vera_proto::{
-    composer_service_client::ComposerServiceClient, context_service_client::ContextServiceClient,
-    guardrail_service_client::GuardrailServiceClient,
-};
-use vera_runtime::grpc::{Link, MESSAGE_LIMIT};
+use vera_runtime::grpc::{ComposerClient, ContextClient, GuardrailClient};
 
 /// The three services, in this process or elsewhere.
 pub struct Services {
-    pub context: Link,
-    pub composer: Link,
-    pub guardrail: Link,
+    pub context: ContextClient,
+    pub composer: ComposerClient,
+    pub guardrail: GuardrailClient,
 }
 
 impl Services {
-    pub(crate) fn context(&self) -> ContextServiceClient<Link> {
-        ContextServiceClient::new(self.context.clone()).max_decoding_message_size(MESSAGE_LIMIT)
+    pub(crate) fn context(&self) -> &ContextClient {
+        &self.context
     }
 
-    pub(crate) fn composer(&self) -> ComposerServiceClient<Link> {
-        ComposerServiceClient::new(self.composer.clone()).max_decoding_message_size(MESSAGE_LIMIT)
+    pub(crate) fn composer(&self) -> &ComposerClient {
+        &self.composer
     }
 
-    pub(crate) fn guardrail(&self) -> GuardrailServiceClient<Link> {
-        GuardrailServiceClient::new(self.guardrail.clone()).max_decoding_message_size(MESSAGE_LIMIT)
+    pub(crate) fn guardrail(&self) -> &GuardrailClient {
+        &self.guardrail
     }
 }

@@ -4,9 +4,13 @@ use std::net::SocketAddr;
 
 use anyhow::{Result, anyhow};
 use vera_gateway::Services;
+use vera_proto::{
+    composer_service_server::ComposerServiceServer, context_service_server::ContextServiceServer,
+    guardrail_service_server::GuardrailServiceServer,
+};
 use vera_runtime::{
     Shutdown,
-    grpc::{self, Link, Server},
+    grpc::{self, ComposerClient, ContextClient, GuardrailClient, Link, MESSAGE_LIMIT, Server},
     web,
 };
 
@@ -92,10 +96,15 @@ impl Gateway {
 
     pub async fn run(self) -> Result<()> {
         let (signal, links) = (Shutdown::signal()?, Shutdown::default());
-        let link = |address| Link::remote(address, self.token.service_token.as_deref(), &links);
+        let link = |address| Link::to(address, self.token.service_token.as_deref(), &links);
         let (context, composer, guardrail) =
             tokio::join!(link(&self.context_addr), link(&self.composer_addr), link(&self.guardrail_addr));
-        let running = Running::start(self.settings, Services { context, composer, guardrail })?;
+        let services = Services {
+            context: ContextClient::Remote(context),
+            composer: ComposerClient::Remote(composer),
+            guardrail: GuardrailClient::Remote(guardrail),
+        };
+        let running = Running::start(self.settings, services)?;
         stack::announce("The gateway", running.address)?;
         signal.await;
         running.stop().await;
@@ -110,7 +119,8 @@ impl Context {
     }
 
     pub async fn run(self) -> Result<()> {
-        self.port.serve("The context service", stack::context(self.storage.open().await?, &self.settings)).await
+        let service = ContextServiceServer::new(vera_context::Context::new(self.storage.open().await?, &self.settings));
+        self.port.serve("The context service", service.max_decoding_message_size(MESSAGE_LIMIT)).await
     }
 }
 
@@ -120,7 +130,8 @@ impl Composer {
     }
 
     pub async fn run(self) -> Result<()> {
-        self.port.serve("The composer", stack::composer(&self.settings)?).await
+        let service = ComposerServiceServer::new(vera_composer::Composer::new(&self.settings)?);
+        self.port.serve("The composer", service.max_decoding_message_size(MESSAGE_LIMIT)).await
     }
 }
 
@@ -130,7 +141,8 @@ impl Guardrail {
     }
 
     pub async fn run(self) -> Result<()> {
-        self.port.serve("The guardrail", stack::guardrail(&self.settings)?).await
+        let service = GuardrailServiceServer::new(vera_guardrail::Guardrail::new(&self.settings)?);
+        self.port.serve("The guardrail", service.max_decoding_message_size(MESSAGE_LIMIT)).await
     }
 }
 

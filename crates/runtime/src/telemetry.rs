@@ -9,7 +9,7 @@ use opentelemetry::{
 };
 use opentelemetry_otlp::{ExporterBuildError, SpanExporter};
 use opentelemetry_sdk::{Resource, propagation::TraceContextPropagator, trace::SdkTracerProvider};
-use tracing::Span;
+use tracing::{Metadata, Span};
 use tracing_opentelemetry::OpenTelemetrySpanExt;
 use tracing_subscriber::{EnvFilter, filter::FilterExt, filter::filter_fn, fmt, prelude::*};
 
@@ -24,16 +24,21 @@ pub fn start(service: &'static str) -> Result<Telemetry, ExporterBuildError> {
     let provider = exports_traces().then(|| provider(service)).transpose()?;
     let traces = provider.as_ref().map(|provider| {
         let layer = tracing_opentelemetry::layer().with_tracer(provider.tracer("vera"));
-        let ours = filter_fn(|callsite| callsite.target().starts_with("vera"));
-        layer.with_location(false).with_threads(false).with_tracked_inactivity(false).with_filter(ours)
+        layer.with_location(false).with_threads(false).with_tracked_inactivity(false).with_filter(filter_fn(is_ours))
     });
     let logs = fmt::layer().with_writer(std::io::stderr);
     let logs = if std::io::stderr().is_terminal() { logs.boxed() } else { logs.json().flatten_event(true).boxed() };
     let level = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("warn,vera=info"));
-    // Logs take events only, so that spans cost nothing while no trace is exported.
     let logs = logs.with_filter(filter_fn(|callsite| callsite.is_event()).and(level));
-    tracing_subscriber::registry().with(logs).with(traces).init();
+    // A span that nothing exports is never made.
+    let exported = provider.is_some();
+    let wanted = filter_fn(move |callsite| callsite.is_event() || (exported && is_ours(callsite)));
+    tracing_subscriber::registry().with(logs).with(traces).with(wanted).init();
     Ok(Telemetry(provider))
+}
+
+fn is_ours(callsite: &Metadata) -> bool {
+    callsite.target().starts_with("vera")
 }
 
 fn exports_traces() -> bool {

@@ -81,7 +81,7 @@ impl Gateway {
         self.tally_scores(&jobs, &scored.scores);
         let turns = jobs.into_iter().zip(scored.scores);
         let turns = turns.map(|(job, scores)| ScoredTurn { turn: Some(job.turn), scores: Some(scores) }).collect();
-        let mut context = self.services.context();
+        let context = self.services.context();
         attempt("store scores", self.settings.deadline(), context.record_scores(RecordScoresRequest { turns }))
             .await
             .map(drop)

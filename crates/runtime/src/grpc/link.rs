@@ -10,7 +10,7 @@ use http::{Request, Response};
 use tonic::{Code, Status, body::Body};
 use tracing::Instrument;
 
-use super::{Call, LABELS, Server, code_of, replicas::Replicas, server};
+use super::{Call, LABELS, code_of, method_of, replicas::Replicas};
 use crate::{
     Shutdown,
     metrics::{Histograms, LATENCY_BUCKETS},
@@ -24,21 +24,12 @@ type Answer = BoxFuture<'static, Result<Response<Body>, Status>>;
 
 /// The transport under a generated tonic client.
 #[derive(Clone)]
-pub struct Link(Arc<dyn Fn(Request<Body>) -> Answer + Send + Sync>);
+pub struct Link(Arc<Replicas>);
 
 impl Link {
-    /// Straight to a server in this process, with no socket.
-    pub fn local(service: impl Server) -> Self {
-        Self(Arc::new(move |request| {
-            let service = service.clone();
-            Box::pin(async move { Ok(server::handle(service, request).await) })
-        }))
-    }
-
     /// To every replica that `address` (`host:port`) resolves to, now and later.
-    pub async fn remote(address: &str, token: Option<&str>, shutdown: &Shutdown) -> Self {
-        let replicas = Replicas::watch(address, token, shutdown).await;
-        Self(Arc::new(move |request| Box::pin(replicas.clone().call(request))))
+    pub async fn to(address: &str, token: Option<&str>, shutdown: &Shutdown) -> Self {
+        Self(Replicas::watch(address, token, shutdown).await)
     }
 }
 
@@ -52,8 +43,8 @@ impl tower::Service<Request<Body>> for Link {
     }
 
     fn call(&mut self, request: Request<Body>) -> Answer {
-        let call = Call::start("client", &request);
-        let answer = (self.0)(request).instrument(call.span.clone());
+        let call = Call::start("client", method_of(&request));
+        let answer = self.0.clone().call(request).instrument(call.span.clone());
         Box::pin(async move {
             let answer = answer.await;
             let code = answer.as_ref().map_or_else(Status::code, code_of);

@@ -1,18 +1,20 @@
 //! gRPC plumbing: the same traced, timed and deadline-bound hop, in one process or over the network.
 
+mod clients;
 mod link;
 mod replicas;
 mod server;
 
 use std::time::Instant;
 
+pub use clients::{ComposerClient, ContextClient, GuardrailClient};
 use http::{Request, Response};
 pub use link::Link;
 pub use server::serve;
 use tonic::{Code, Status, body::Body};
 use tracing::{Span, field::Empty};
 
-use crate::metrics::Histograms;
+use crate::metrics::{Histograms, Label};
 
 /// The largest message: a full tick, with every context at its size limit.
 pub const MESSAGE_LIMIT: usize = 64 << 20;
@@ -40,21 +42,20 @@ impl<S> Server for S where
 
 /// One side of one call. The OpenTelemetry names for RPC live here alone.
 struct Call {
-    method: String,
+    method: Label,
     span: Span,
     started: Instant,
 }
 
 impl Call {
-    fn start(kind: &'static str, request: &Request<Body>) -> Self {
-        let method = request.uri().path().trim_start_matches('/').to_owned();
+    fn start(kind: &'static str, method: Label) -> Self {
         let span = tracing::info_span!(
             "rpc",
-            otel.name = method,
+            otel.name = &*method,
             otel.kind = kind,
             otel.status_code = Empty,
             rpc.system.name = "grpc",
-            rpc.method = method,
+            rpc.method = &*method,
             rpc.response.status_code = Empty,
         );
         Self { method, span, started: Instant::now() }
@@ -66,12 +67,16 @@ impl Call {
             self.span.record("otel.status_code", "error");
         }
         // A caller can make up any method name, and must not make up labels.
-        let method = if code == Code::Unimplemented { "other".into() } else { self.method.into() };
+        let method = if code == Code::Unimplemented { "other".into() } else { self.method };
         self.span.in_scope(|| durations.time([method, code_name(code).into()], self.started.elapsed()));
     }
 }
 
 const LABELS: [&str; 2] = ["rpc_method", "rpc_response_status_code"];
+
+fn method_of(request: &Request<Body>) -> Label {
+    request.uri().path().trim_start_matches('/').to_owned().into()
+}
 
 /// A unary call that fails has its status in the headers.
 fn code_of(response: &Response<Body>) -> Code {

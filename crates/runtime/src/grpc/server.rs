@@ -14,12 +14,15 @@ use tonic::{Code, Status, body::Body, service::Routes, transport::server::TcpInc
 use tower::{BoxError, ServiceExt, service_fn};
 use tracing::Instrument;
 
-use super::{Call, LABELS, Server, code_of};
+use super::{Call, LABELS, Server, code_of, method_of};
 use crate::{
     Shutdown, deadline,
     metrics::{self, Gauges, Histograms, LATENCY_BUCKETS},
     telemetry, web,
 };
+
+/// For a caller that sets no deadline.
+const LONGEST_CALL: Duration = Duration::from_mins(10);
 
 static DURATIONS: LazyLock<Histograms<2>> = LazyLock::new(|| {
     Histograms::new("rpc_server_call_duration_seconds", "gRPC calls, as the server saw them", LABELS, LATENCY_BUCKETS)
@@ -68,22 +71,31 @@ pub async fn serve<S: Server>(
     Ok(server.serve_with_incoming_shutdown(TcpIncoming::from(listener).with_nodelay(Some(true)), stopping).await?)
 }
 
-pub(super) async fn handle<S: Server>(service: S, request: Request<Body>) -> Response<Body> {
-    let call = Call::start("server", &request);
+async fn handle<S: Server>(service: S, request: Request<Body>) -> Response<Body> {
+    let call = Call::start("server", method_of(&request));
     telemetry::adopt(&call.span, request.headers());
     let _busy = Busy::new(IN_FLIGHT.with([S::NAME.into()]));
-    let budget = timeout(request.headers());
-    let work = service.oneshot(request).instrument(call.span.clone());
-    let answer = match budget {
-        Some(budget) => deadline::within(budget, work).await,
-        // A caller in this process shares its deadline through the task.
-        None => Ok(work.await),
-    };
+    let budget = timeout(request.headers()).unwrap_or(LONGEST_CALL);
+    let answer = deadline::within(budget, service.oneshot(request).instrument(call.span.clone())).await;
     let Ok(response) = answer.unwrap_or_else(|_| Ok(Status::deadline_exceeded("ran out of time").into_http()));
-    let code = code_of(&response);
-    let ours = [Code::Unknown, Code::DeadlineExceeded, Code::Internal, Code::Unavailable, Code::DataLoss];
-    call.finish(code, ours.contains(&code), &DURATIONS);
+    finish(call, code_of(&response));
     response
+}
+
+/// A caller in this process shares its deadline and its trace through the task.
+pub(super) async fn answer_directly<T>(
+    method: &'static str,
+    work: impl Future<Output = Result<T, Status>>,
+) -> Result<T, Status> {
+    let call = Call::start("internal", method.into());
+    let answer = work.instrument(call.span.clone()).await;
+    finish(call, answer.as_ref().map_or_else(Status::code, |_| Code::Ok));
+    answer
+}
+
+fn finish(call: Call, code: Code) {
+    let our_fault = [Code::Unknown, Code::DeadlineExceeded, Code::Internal, Code::Unavailable, Code::DataLoss];
+    call.finish(code, our_fault.contains(&code), &DURATIONS);
 }
 
 fn timeout(headers: &HeaderMap) -> Option<Duration> {
