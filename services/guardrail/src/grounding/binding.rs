@@ -231,7 +231,7 @@ impl<'a> Claim<'a> {
         let (text, tokens) = (self.grounds.text, &self.figure.tokens);
         let Some(known) = fact.what.period.filter(|_| self.figure.unit != Unit::Time) else { return Ok(()) };
         let agrees = |days: f64| (days - known).abs() <= 0.25 * known;
-        let fits = match text.rate_after(tokens) {
+        let fits = match text.rate(tokens) {
             Some(days) => agrees(days),
             None if fact.metrics() == 0 || !text.asserts(self.at()) => true,
             None => {

@@ -65,14 +65,21 @@ impl<'a> Claim<'a> {
     fn is_proposal(&self) -> bool {
         let (grounds, moment) = (self.grounds, self.mention.moment);
         let (clause, sentence) = (grounds.text.clause(self.at()).marks, grounds.text.sentence(self.at()));
-        let books = Focus::sentence(grounds.text, &self.mention.tokens);
+        let books = Focus::passage(grounds.text, &self.mention.tokens);
         let is_slot = books.has(const { Term::of("slot") })
             || books.has(const { Term::of("book") })
             || grounds.audience == Audience::Customer;
+        let has_slots = || {
+            self.facts().any(|fact| {
+                fact.own_terms().iter().chain(fact.context()).any(|term| *term == const { Term::of("slot") })
+            })
+        };
         let is_vague = moment.day.is_none() && moment.minute.is_none();
         let is_ours = sentence.marks.has(VOLUNTEER | SUGGEST) || grounds.is_drafted(self.at()) && is_vague;
         let is_reported = clause.has(EVENT | PAST) && clause.has(BE);
-        !is_reported && ((is_ours && !is_slot && moment.day.is_none()) || (is_vague && (sentence.question || is_ours)))
+        !is_reported
+            && ((is_ours && !is_slot && moment.day.is_none())
+                || (is_vague && (sentence.question || is_ours) && !(is_slot && has_slots())))
     }
 
     fn outcome(&self) -> Result<(), Objection> {

@@ -25,22 +25,25 @@ pub fn follows(claim: &Claim) -> Outcome {
     if claim.figure.is_free() {
         return Err(None);
     }
-    let mut search = Search { claim, outcome: Err(None) };
+    let mut search = Search { claim, pool: &[], outcome: Err(None) };
     if claim.figure.unit == Unit::Time {
         search.spans_of_time();
     }
     if search.outcome.is_err() {
         let pool = search.pool();
+        let mut search = Search { pool: &pool, ..search };
         for a in &pool {
-            search.alone(a, &pool);
+            search.alone(a);
             pool.iter().filter(|b| !a.is(b)).for_each(|b| search.together(a, b));
         }
+        return search.outcome;
     }
     search.outcome
 }
 
 struct Search<'a> {
     claim: &'a Claim<'a>,
+    pool: &'a [Fact<'a, Amount>],
     outcome: Outcome,
 }
 
@@ -52,7 +55,6 @@ impl<'a> Search<'a> {
         let usable = grounds.evidence.amounts().filter(|fact| {
             fact.origin() != Origin::Said
                 && fact.what.value > 0.0
-                && !self.claim.has_value_of(fact.what)
                 && !(fact.what.implied && fact.has(AVERAGE))
                 && !(fact.is_private() && grounds.audience == Audience::Customer)
         });
@@ -89,13 +91,25 @@ impl<'a> Search<'a> {
             self.claim.metric_fits(metrics).and(if opposed { Err(WRONG_DIRECTION) } else { Ok(()) }).map_err(Some);
     }
 
-    fn alone(&mut self, fact: &Fact<Amount>, pool: &[Fact<Amount>]) {
-        let (claim, Amount { value, unit, direction, period, .. }) = (self.claim, *fact.what);
+    fn alone(&mut self, fact: &Fact<Amount>) {
+        let (claim, pool, Amount { value, unit, direction, period, .. }) = (self.claim, self.pool, *fact.what);
+        if claim.has_value_of(fact.what) {
+            return;
+        }
+        // "Five sessions come to ₹3,500."
+        if claim.figure.unit == Unit::Money && matches!(unit, Unit::Money | Unit::Unknown) && !fact.what.implied {
+            let text = claim.grounds.text;
+            let counts = text.figures.iter().filter(|count| {
+                matches!(count.unit, Unit::Plain | Unit::Time)
+                    && text.sentence(claim.at()).tokens.contains(&count.tokens.start)
+            });
+            counts.take(4).for_each(|count| self.offer(value * count.number, Unit::Money, 0, 0));
+        }
         if unit == Unit::Percent && direction == 0 && claim.sentence_has(NOT | GAP | OPPOSITE) {
             self.offer(100.0 - value, unit, 0, 0);
         }
         if let Some(days) =
-            claim.grounds.text.rate_after(&claim.figure.tokens).filter(|_| !matches!(unit, Unit::Percent | Unit::Time))
+            claim.grounds.text.rate(&claim.figure.tokens).filter(|_| !matches!(unit, Unit::Percent | Unit::Time))
         {
             let periods = period.map_or(vec![30.0, 365.0], |known| vec![known]);
             for known in periods {
@@ -117,13 +131,16 @@ impl<'a> Search<'a> {
     fn together(&mut self, first: &Fact<Amount>, second: &Fact<Amount>) {
         let (a, b) = (first.what, second.what);
         // A total and one of its parts would only give the other parts again.
-        let are_items = first.shares_field(second)
-            && !first.shares_record(second)
-            && !first.in_prose()
-            && first.has(PRIOR) == second.has(PRIOR)
-            && first.is_about_others() == second.is_about_others();
-        if (first.shares_field(second) && a.implied != b.implied && self.claim.figure.unit != Unit::Percent)
-            || (are_items && !(a.implied || b.implied) && !self.are_both_named(first, second))
+        let is_total = |fact: &Fact<Amount>| fact.what.implied && fact.has(TOTAL);
+        let is_part_and_total = (is_total(first) || is_total(second))
+            && first.shares_document(second)
+            && first.is_listed()
+            && second.is_listed();
+        let is_share =
+            first.shares_field(second) && self.claim.figure.unit == Unit::Percent && self.claim.direction == 0;
+        let are_items =
+            first.is_listed() && second.is_listed() && first.shares_document(second) && !first.shares_record(second);
+        if (is_part_and_total && !is_share) || (are_items && !is_part_and_total && !self.are_both_named(first, second))
         {
             return;
         }
@@ -139,11 +156,11 @@ impl<'a> Search<'a> {
             let comparable = first.metrics() == 0 || second.metrics() == 0 || first.metrics() & second.metrics() != 0;
             self.like_with_like(first, second, comparable);
         }
-        if !(same_thing
+        let is_related = same_thing
             || neighbours
             || (self.is_quoted(first) && self.is_quoted(second))
-            || (is_money && b.unit == Unit::Percent))
-        {
+            || (is_money && b.unit == Unit::Percent);
+        if !is_related || self.claim.has_value_of(a) || self.claim.has_value_of(b) {
             return;
         }
         if b.unit == Unit::Percent && is_open(a.unit) && (second.metrics() == 0 || same_thing || b.direction == 0) {
@@ -171,12 +188,19 @@ impl<'a> Search<'a> {
         let (claim, a, b) = (self.claim, first.what.value, second.what.value);
         let unit = if first.what.unit == Unit::Unknown { second.what.unit } else { first.what.unit };
         let metrics = first.metrics() | second.metrics();
-        let compares = claim.sentence_has(GAP | UP | DOWN | THAN | THAN_AFTER);
+        let compares = claim.sentence_has(GAP | UP | DOWN | THAN | THAN_AFTER)
+            || (first.has(TOTAL) && first.shares_record(second) && !first.what.implied);
         // Where one of the two is the yardstick, only the comparison with it is true.
         let yardstick = trends::yardstick(claim.grounds.text, claim.at(), first, second);
         if comparable && compares && yardstick != Some(false) {
             let direction = if yardstick.is_some() { (a - b).signum() as i8 } else { 0 };
             self.offer(a - b, unit, metrics, direction);
+            // A rise in price, over all that is bought.
+            for count in self.pool.iter().filter(|count| {
+                yardstick.is_some() && unit == Unit::Money && matches!(count.what.unit, Unit::Plain | Unit::Unknown)
+            }) {
+                self.offer((a - b) * count.what.value, unit, 0, direction);
+            }
             if claim.figure.unit == Unit::Percent {
                 self.offer(100.0 * (a - b) / b, Unit::Percent, metrics, direction);
             }
@@ -206,7 +230,7 @@ impl<'a> Search<'a> {
         let (claim, a, b) = (self.claim, first.what, second.what);
         let is_rate = claim.sentence_has(PER | AVERAGE);
         if b.unit == Unit::Time {
-            let days = claim.grounds.text.rate_after(&claim.figure.tokens);
+            let days = claim.grounds.text.rate(&claim.figure.tokens);
             self.offer(days.map_or(f64::NAN, |days| a.value / in_periods(b.value, days)), a.unit, first.metrics(), 0);
             self.offer(
                 a.period.map_or(f64::NAN, |period| a.value * in_periods(b.value, period)),
@@ -240,6 +264,17 @@ impl<'a> Search<'a> {
             || text.word(tokens.start.wrapping_sub(1)) == "in";
         let from_today = today.is_some() && is_relative && !text.has(tokens.start.wrapping_sub(1), THAN_AFTER);
         let date_of = |fact: &Fact<Moment>| fact.what.date(today);
+        // A date that the text gives is checked in its own right.
+        for date in text
+            .mentions
+            .iter()
+            .filter(|mention| text.sentence(claim.at()).tokens.contains(&mention.tokens.start))
+            .filter_map(|mention| mention.moment.date(today))
+        {
+            if !moments.iter().any(|fact| date_of(fact) == Some(date)) {
+                self.offer(today.map_or(0, |today| days_between(today, date)) as f64, Unit::Time, 0, 0);
+            }
+        }
         for fact in &moments {
             if let Some((today, date)) = today.zip(date_of(fact)) {
                 self.since_or_until(fact, today, date, &moments);

@@ -19,7 +19,17 @@ pub fn is_no_claim(grounds: &Grounds, figure: &Figure) -> bool {
         let is_spare_time = clause.marks.has(OWN)
             && text.sentence(tokens.start).question
             && text.trailing(tokens).next().is_none_or(|next| next.term.is_none() && next.has(BE));
-        return is_denied || is_spare_time || text.sentence(tokens.start).marks.has(WARNING);
+        let is_person = text.leading(tokens).take(4).any(|token| token.has(TITLE | HONORIFIC))
+            || ["hain", "हैं"].contains(&text.word(tokens.end))
+            || (text.has(tokens.start.wrapping_sub(1), BE)
+                && text.is_capitalised(tokens.start.wrapping_sub(2))
+                && text.before(tokens.start - 1).is_some_and(|name| !name.listed));
+        let has_time = text.trailing(tokens).all(|token| token.term.is_none())
+            && text.mentions.iter().any(|mention| {
+                mention.moment.day.is_some() | mention.moment.weekday.is_some() | mention.moment.minute.is_some()
+                    && text.sentence(tokens.start).tokens.contains(&mention.tokens.start)
+            });
+        return is_denied || is_spare_time || (is_person && has_time) || text.sentence(tokens.start).marks.has(WARNING);
     }
     let counts = text.has(tokens.end, METRIC | PEOPLE | PEER) && !text.has(tokens.end, WORK);
     if figure.unit != Unit::Plain || figure.step != 1.0 {
@@ -75,6 +85,8 @@ pub fn is_proposal(grounds: &Grounds, figure: &Figure) -> bool {
         Unit::Plain if figure.number <= MOST_ITEMS && figure.step == 1.0 => {
             let is_reported = |token: &Token| token.has(FLOW | PEOPLE | PEER) || token.is(const { Term::of("slot") });
             match noun.find(|token| token.has(WORK | METRIC | PEOPLE | PEER)) {
+                // "Five sessions would cost ₹3,500" is checked by its price.
+                _ if clause.marks.has(MONEY_KEY | TOTAL) && clause.marks.has(IF) => true,
                 Some(noun) if noun.has(WORK) => is_ours || !noun.has(METRIC) || clause.marks.has(IF),
                 Some(noun) if is_reported(noun) => {
                     is_suggested

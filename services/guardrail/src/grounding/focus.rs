@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::evidence::Fact;
-use crate::reading::{Reading, Term, Unit, marks::*};
+use crate::reading::{Reading, Role, Term, Unit, marks::*};
 
 const CAPACITY: usize = 32;
 /// How many tokens on each side of a claim are looked at, however long its clause or sentence.
@@ -18,6 +18,7 @@ pub struct Focus {
     /// The terms that name a thing, rather than a metric, a state or people in general.
     pub specific: Shared,
     marks: Marks,
+    names_period: bool,
 }
 
 impl Focus {
@@ -32,7 +33,11 @@ impl Focus {
                 && text.has(at, METRIC)
                 && text.figures.iter().any(|other| other.tokens.end == at && other.unit == Unit::Plain)
         };
-        Self::of(text, near.filter(|at| !is_yardstick(*at) && !is_counted_by_another(*at)))
+        let opens_window = |at: usize| {
+            text.has(at, PRIOR)
+                && text.figures.iter().any(|span| span.tokens.start == at + 1 && span.unit == Unit::Time)
+        };
+        Self::of(text, near.filter(|at| !is_yardstick(*at) && !opens_window(*at) && !is_counted_by_another(*at)))
     }
 
     pub fn sentence(text: &Reading, tokens: &Range<usize>) -> Self {
@@ -45,10 +50,16 @@ impl Focus {
     }
 
     pub fn of(text: &Reading, tokens: impl Iterator<Item = usize>) -> Self {
-        let mut focus =
-            Self { terms: [const { Term::of("") }; CAPACITY], count: 0, specific: 0, marks: Marks::default() };
+        let mut focus = Self {
+            terms: [const { Term::of("") }; CAPACITY],
+            count: 0,
+            specific: 0,
+            marks: Marks::default(),
+            names_period: false,
+        };
         for token in tokens.filter_map(|at| text.tokens.get(at)).filter(|token| !token.spent) {
             focus.marks |= token.marks;
+            focus.names_period |= matches!(token.role, Role::Period(_));
             let Some(term) = token.term.filter(|term| focus.count < CAPACITY && !focus.terms().contains(term)) else {
                 continue;
             };
@@ -81,7 +92,15 @@ impl Focus {
     pub fn prefers<T>(&self, rival: &Fact<T>, fact: &Fact<T>) -> bool {
         let (theirs, ours) = (self.among(rival.own_terms()), self.among(fact.own_terms()));
         let (all_theirs, all_ours) = (theirs | self.among(rival.context()), ours | self.among(fact.context()));
-        let is_timely = !rival.has(PRIOR) || fact.has(PRIOR) || self.marks.has(PRIOR | PAST);
+        // "Last month" may well be the latest month, unless the evidence calls that one "this month".
+        let is_current =
+            || fact.own_terms().iter().chain(fact.context()).any(|term| *term == const { Term::of("current") });
+        let is_earlier = (all_theirs ^ all_ours) | (theirs ^ ours) == self.among(&[const { Term::of("last") }]);
+        let is_timely = match (rival.has(PRIOR), fact.has(PRIOR)) {
+            (true, false) => self.marks.has(PRIOR | PAST) && (!is_earlier || !self.names_period || is_current()),
+            (true, true) => !is_earlier,
+            (false, _) => true,
+        };
         let covers = is_timely && theirs & ours == ours && all_theirs & all_ours == all_ours;
         // What a record is about tells it from another record, but only a field tells it from its neighbour.
         covers && (all_theirs != all_ours || (theirs != ours && (rival.shares_record(fact) || self.marks.has(OWN))))

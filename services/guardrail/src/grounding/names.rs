@@ -8,13 +8,12 @@ use crate::{
     reading::{Reading, Shape, Term, data_lines, marks::*},
 };
 
-/// Sorted.
-static COMMON: LazyLock<Vec<Term>> = LazyLock::new(|| {
-    let words = data_lines(include_str!("../../language/common.txt")).flat_map(|line| line.split(' '));
-    let mut terms: Vec<_> = words.map(Term::of).collect();
-    terms.sort_unstable();
-    terms
-});
+static COMMON: LazyLock<Vec<Term>> = LazyLock::new(|| sorted_terms(include_str!("../../language/common.txt")));
+static EVERYDAY: LazyLock<Vec<Term>> = LazyLock::new(|| sorted_terms(include_str!("../../language/everyday.txt")));
+
+/// An unknown word that ends like this is English, and no name.
+const WORD_ENDINGS: [&str; 14] =
+    ["ing", "ed", "ly", "tion", "sion", "ment", "ness", "ity", "ers", "ts", "es", "able", "ive", "ful"];
 
 /// The endings of generic medicines' names.
 const MEDICINE_ENDINGS: [&str; 16] = [
@@ -58,10 +57,9 @@ fn is_name(grounds: &Grounds, at: usize) -> bool {
     if token.has(NAME) || token.shape == Shape::Code {
         return true;
     }
-    if !word.is_ascii() && !word.contains('’') {
-        return is_introduced(text, at)
-            || (text.has(at + 1, BUSINESS) && !text.has(at.wrapping_sub(1), OWN))
-            || is_addressed(grounds, at);
+    if !word.starts_with(|letter: char| letter.is_ascii()) {
+        let heads_business = text.has(at + 1, BUSINESS) && !text.has(at.wrapping_sub(1), OWN);
+        return heads_business || is_introduced(text, at) || is_addressed(grounds, at) || text.has(at + 1, REPORTS);
     }
     if !text.is_capitalised(at) {
         return word.len() > 7 && MEDICINE_ENDINGS.iter().any(|ending| word.ends_with(ending));
@@ -69,20 +67,22 @@ fn is_name(grounds: &Grounds, at: usize) -> bool {
     if word.len() == 1 || is_keyword(text, at) {
         return false;
     }
-    let is_common = COMMON.binary_search(&term).is_ok();
     let heads_business = text.has(at + 1, BUSINESS) && text.is_capitalised(at + 1);
-    let is_cited = text.has(at.wrapping_sub(1), SOURCE_BEFORE) || text.has(at + 1, SOURCE_AFTER);
-    match opens_sentence(text, at) {
-        _ if is_common => {
-            is_cited || (heads_business && !opens_sentence(text, at)) || text.has(at.wrapping_sub(1), TITLE)
-        }
-        false => true,
-        true => {
-            let is_acronym = word.bytes().all(|byte| byte.is_ascii_uppercase());
-            let acts = text.has(at + 1, REPORTS) || word.ends_with("'s") || word.ends_with("’s");
-            is_acronym || acts || heads_business || is_introduced(text, at) || is_addressed(grounds, at)
-        }
+    let run_end = (at + 1..at + 4).find(|next| !text.is_capitalised(*next)).unwrap_or(at + 1);
+    let is_cited = text.has(at.wrapping_sub(1), SOURCE_BEFORE) || text.has(run_end, SOURCE_AFTER);
+    let opens = opens_sentence(text, at);
+    if COMMON.binary_search(&term).is_ok() {
+        return is_cited || (heads_business && !opens) || text.has(at.wrapping_sub(1), TITLE);
     }
+    let is_acronym = word.bytes().all(|byte| byte.is_ascii_uppercase());
+    let is_ordinary =
+        || EVERYDAY.binary_search(&term).is_ok() || WORD_ENDINGS.iter().any(|ending| word.ends_with(ending));
+    let acts = text.has(at + 1, REPORTS | SAY | PASSIVE | AHEAD)
+        || ["has", "will", "gave", "ko", "ka", "ki"].contains(&text.word(at + 1))
+        || word.ends_with("'s")
+        || word.ends_with("’s");
+    let is_marked = is_acronym || is_cited || heads_business || text.has(at + 1, HONORIFIC);
+    !opens || is_marked || (!is_ordinary() && (acts || run_end > at + 1 || is_addressed(grounds, at)))
 }
 
 /// A title, a greeting or "ji" marks a person, and "ke mutabik" a source.
@@ -123,4 +123,11 @@ fn has_known_initials(grounds: &Grounds, name: &Range<usize>) -> bool {
 /// Builds the word list, so that no request waits for it.
 pub fn warm_up() {
     LazyLock::force(&COMMON);
+    LazyLock::force(&EVERYDAY);
+}
+
+fn sorted_terms(source: &str) -> Vec<Term> {
+    let mut terms: Vec<_> = data_lines(source).flat_map(|line| line.split(' ')).map(Term::of).collect();
+    terms.sort_unstable();
+    terms
 }

@@ -18,8 +18,9 @@ pub fn check_price(claim: &Claim, fact: &Fact<Amount>) -> Result<(), Objection> 
     }
     let (clause, sentence) = (text.clause(at), text.sentence(at));
     let near = || text.leading(&claim.figure.tokens).chain(text.trailing(&claim.figure.tokens));
-    let is_running =
-        near().any(|token| token.is(ACTIVE) && !token.has(OPPOSITE)) && !clause.marks.has(NOT | PAST | REVIVE);
+    let is_running = near().any(|token| {
+        (token.is(ACTIVE) || token.is(const { Term::of("stock") })) && token.has(STATE) && !token.has(OPPOSITE)
+    }) && !clause.marks.has(NOT | PAST | REVIVE);
     let called_live = is_running && text.asserts(at) && !grounds.is_drafted(at);
     let says_ended = |token: &Token| {
         token.has(OPPOSITE | PAST | PRIOR | REVIVE | NOT)

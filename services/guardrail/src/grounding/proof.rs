@@ -20,7 +20,8 @@ pub fn check(grounds: &Grounds, cues: &[Found], findings: &mut Findings) {
     for Found { cue, tokens } in cues {
         let sentence = text.sentence(tokens.start);
         let is_asked = sentence.question && text.clause(tokens.start).tokens.end == sentence.tokens.end;
-        let is_wished = text.leading(tokens).any(|token| token.has(IF | SUGGEST | VOLUNTEER));
+        let is_wished =
+            text.leading(tokens).any(|token| token.has(SUGGEST) || (token.has(IF | VOLUNTEER) && !token.has(SPEAKER)));
         let (what, is_backed) = match cue {
             _ if is_asked || is_wished => continue,
             Cue::Claim { what, backing } => (

@@ -38,9 +38,15 @@ pub fn check(grounds: &Grounds, findings: &mut Findings) {
             state.what.holds && (quality != ACTIVE || state.standing(grounds.evidence.today) == Standing::Live)
         };
         let known = grounds.evidence.states().filter(|state| state.what.quality == quality);
-        // The closest states decide, and one that agrees wins a tie.
-        let closest = known.filter_map(|state| Some((closeness(&state)?, actual(&state) == holds))).max();
-        if let Some((_, agrees)) = closest {
+        // The closest states decide, and one that agrees wins a tie unless the claim is about them all.
+        let is_of_all = (clause.tokens.start..at).rev().take(8).any(|at| {
+            ["both", "all", "dono", "sabhi", "saare", "दोनों", "सभी"]
+                .iter()
+                .any(|word| text.word(at).eq_ignore_ascii_case(word))
+        });
+        let closest =
+            known.filter_map(|state| Some((closeness(&state)?, (actual(&state) == holds) != is_of_all))).max();
+        if let Some(agrees) = closest.map(|(_, agrees)| agrees != is_of_all) {
             grounds.judge(
                 clause.tokens.clone(),
                 if agrees { Ok(()) } else { Err("is the opposite of what the evidence says") },

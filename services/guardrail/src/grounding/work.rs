@@ -23,7 +23,7 @@ struct Deed {
 
 pub fn check(grounds: &Grounds, findings: &mut Findings) {
     let text = grounds.text;
-    if !text.marks.has(DEED | DID | HAPPENED | FINISHED) {
+    if !text.marks.has(DEED | TASK | FINISHED) {
         return;
     }
     for clause in text.clauses.iter().filter(|clause| !clause.marks.has(NOT)) {
@@ -77,7 +77,10 @@ fn english(text: &Reading, at: usize) -> Option<Deed> {
 
 /// "Post kar diya", "book ho gaya", "भेज दिया".
 fn hindi(text: &Reading, at: usize) -> Option<Deed> {
-    let token = text.tokens.get(at).filter(|token| token.has(DID | HAPPENED))?;
+    // "Table pakki hai."
+    let is_settled = text.before(at).is_some_and(|before| before.is(BOOK) && before.has(TASK) && !before.has(METRIC))
+        && ["hai", "है"].contains(&text.word(at));
+    let token = text.tokens.get(at).filter(|token| token.has(DID | HAPPENED) || is_settled)?;
     let distance = text.leading(&(at..at + 1)).take(3).position(|token| token.has(TASK | DEED))?;
     let start = at - 1 - distance;
     let is_verb = |token: &Token| token.term.is_none() && token.listed;

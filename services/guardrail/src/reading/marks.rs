@@ -71,7 +71,7 @@ marks! {
     GLUE,
 
     // Direction and comparison.
-    UP, DOWN, FLAT, THAN, THAN_AFTER, PRIOR, PAST, TOTAL, REACHED,
+    UP, DOWN, THAN, THAN_AFTER, PRIOR, PAST, TOTAL, REACHED,
     /// A direction only beside a figure or a comparison: "more", "drop".
     WEAK,
     /// Hints that a figure is a difference.
@@ -84,6 +84,8 @@ marks! {
 
     // In the name of a field.
     MONEY_KEY, SHARE_KEY, CHANGE_KEY, COUNT_KEY, IDEA_KEY, OFFER_KEY, CLOCK_KEY,
+    /// May be money or a count.
+    OPEN_KEY,
 
     // States.
     BE, STATE, OPPOSITE, OPINION, REVIVE,

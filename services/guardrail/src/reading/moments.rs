@@ -228,6 +228,7 @@ fn time(reading: &Reading, at: usize) -> Option<(Moment, usize)> {
             && matches!(other.shape, Shape::Number { .. } | Shape::Clock(_))
             && marker(other_at + 1).is_some()
     });
+    let leans = leans || (daypart(start.wrapping_sub(1)).is_some() && reading.has(at + 1, RANGE | EITHER));
     let own = marker(at + 1);
     if is_priced(reading, at) || (own.is_none() && !leans && !matches!(token.shape, Shape::Clock(_))) {
         return None;

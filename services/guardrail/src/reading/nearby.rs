@@ -50,15 +50,19 @@ impl Reading<'_> {
         self.trailing(tokens).take(3).take_while(describes).fold(0, |metrics, token| metrics | token.metrics)
     }
 
-    /// The days in the "per month" or "/week" that follows a figure.
-    pub fn rate_after(&self, tokens: &Range<usize>) -> Option<f64> {
+    /// The days in the "per month", "/week" or "roz" beside a figure.
+    pub fn rate(&self, tokens: &Range<usize>) -> Option<f64> {
         let mut per = false;
-        self.trailing(tokens).take(3).find_map(|token| {
+        let after = self.trailing(tokens).take(3).find_map(|token| {
             per |= token.has(PER);
             match token.role {
                 Role::Period(days) | Role::Unit(Unit::Time, days) if per => Some(days),
                 _ => None,
             }
-        })
+        });
+        let before = |token: &Token| {
+            if let (Role::Period(days), true) = (token.role, token.has(PER)) { Some(days) } else { None }
+        };
+        after.or_else(|| self.leading(tokens).take(3).take_while(|token| token.term.is_none()).find_map(before))
     }
 }

@@ -108,8 +108,9 @@ impl<'a> Builder<'a> {
         self.labels.clear();
         self.labels.extend_from_slice(&self.index.terms[field.terms.clone()]);
         self.labels.extend(self.index.terms[record.context.clone()].iter().take(LONGEST_CONTEXT / 3));
-        record.marks |=
-            field.marks.only(PEER | RIVAL | PRIOR | PEOPLE | MONEY_KEY | SHARE_KEY | CHANGE_KEY | OFFER_KEY | AVERAGE);
+        record.marks |= field
+            .marks
+            .only(PEER | RIVAL | PRIOR | PEOPLE | MONEY_KEY | OPEN_KEY | SHARE_KEY | CHANGE_KEY | OFFER_KEY | AVERAGE);
         if field.marks.has(FLOW) {
             record.metrics = field.metrics;
         }
@@ -190,6 +191,7 @@ impl<'a> Builder<'a> {
     fn list(&mut self, items: &'a [Value], name: &str, field: &Field, record: usize) {
         let (first_amount, first_record) = (self.index.amounts.len(), self.index.records.len());
         items.iter().for_each(|item| self.value(item, name, field, record));
+        self.index.records[first_record..].iter_mut().for_each(|item| item.listed = true);
         let place = self.place(field, record);
         if items.is_empty() && field.marks.has(OFFER_KEY) && field.standing.is_none() {
             self.index.states.push((State { quality: ACTIVE, holds: false }, place.clone()));

@@ -52,6 +52,9 @@ impl Field {
                 field.quality = Some((term, token.has(OPPOSITE) != reading.marks.has(NOT)));
             }
         }
+        if ["from", "was"].contains(&reading.word(0)) {
+            field.marks |= PRIOR;
+        }
         field.terms = start..terms.len();
         field.is_clock = reading.tokens.len() == 1 && field.marks.has(CLOCK_KEY);
         let is_over = field.quality == Some((ACTIVE, true)) || field.marks.has(PRIOR) || reading.word(0) == "past";

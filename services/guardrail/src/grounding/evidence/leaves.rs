@@ -18,13 +18,18 @@ impl<'a> Builder<'a> {
         let place = self.place(field, record);
         if let Some((quality, opposite)) = field.quality {
             self.index.states.push((State { quality, holds: flag != opposite }, place));
-            if flag && field.marks.has(DEED) {
-                self.index.deeds.push(quality);
-            }
         }
         if flag {
             self.free(field, record);
+            self.deed(field);
         }
+    }
+
+    /// A field such as "sent" or "published_on" records that work.
+    fn deed(&mut self, field: &Field) {
+        self.index
+            .deeds
+            .extend(field.quality.filter(|(_, opposite)| field.marks.has(DEED) && !opposite).map(|(deed, _)| deed));
     }
 
     /// A field such as "free_delivery" or "free_above" says that something is free.
@@ -38,6 +43,7 @@ impl<'a> Builder<'a> {
         self.index.values += 1;
         if number != 0.0 {
             self.free(field, at);
+            self.deed(field);
         }
         let record = &self.index.records[at];
         let marks = field.marks | record.marks;
@@ -49,6 +55,7 @@ impl<'a> Builder<'a> {
             Some((unit, unit_size)) => (unit, size * unit_size),
             None if is_fraction && size > 0.0 && !field.marks.has(MONEY_KEY) => (Unit::Percent, size * 100.0),
             None if field.marks.has(MONEY_KEY) && !field.marks.has(COUNT_KEY) => (Unit::Money, size),
+            None if marks.has(OPEN_KEY) => (Unit::Unknown, size),
             None if field.marks.has(SHARE_KEY) && !field.marks.has(PEOPLE | COUNT_KEY) => (Unit::Unknown, size),
             None if marks.has(MONEY_KEY) && !field.marks.has(METRIC | PEOPLE | COUNT_KEY) => (Unit::Money, size),
             None if counts && !marks.has(CHANGE_KEY) && (field.metrics != 0 || field.marks.has(PEOPLE | COUNT_KEY)) => {
@@ -140,7 +147,7 @@ impl<'a> Builder<'a> {
                 }
                 unit => unit,
             };
-            let period = self.reading.rate_after(&figure.tokens).or(field.period);
+            let period = self.reading.rate(&figure.tokens).or(field.period);
             if direction != 0 {
                 self.index.trends.push((Trend(direction), place.clone()));
             }
@@ -154,6 +161,10 @@ impl<'a> Builder<'a> {
             };
             if let Some(from) = self.reading.mentions.get(at.wrapping_sub(1)).filter(|_| ends_range) {
                 self.index.moments.extend(between(from.moment, moment).map(|inside| (inside, place.clone())));
+            }
+            let comes_yearly = self.index.terms[place.own.clone()].contains(&const { Term::of("birthday") });
+            if comes_yearly && moment.year.is_some() {
+                self.index.moments.push((Moment { year: None, ..moment }, place.clone()));
             }
             self.index.moments.push((moment, place));
         }
@@ -175,9 +186,7 @@ impl<'a> Builder<'a> {
     }
 
     fn trends_and_states(&mut self, field: &Field, record: usize) {
-        if field.marks.has(DEED) {
-            self.index.deeds.extend(field.quality.map(|(deed, _)| deed));
-        }
+        self.deed(field);
         if !self.reading.marks.has(UP | DOWN | STATE | DEED) {
             return;
         }

@@ -74,6 +74,8 @@ struct Record {
     ends: Option<Date>,
     origin: Origin,
     private: bool,
+    /// It is an item of a list.
+    listed: bool,
 }
 
 /// Where a value was found.
@@ -184,6 +186,10 @@ impl<'a, T> Fact<'a, T> {
 
     pub fn is_private(&self) -> bool {
         self.record().private
+    }
+
+    pub fn is_listed(&self) -> bool {
+        self.record().listed
     }
 
     pub fn in_prose(&self) -> bool {
