@@ -1,8 +1,10 @@
 //! The composer service: what did they mean, and what is the best thing to say?
 
+mod dialogue;
 pub mod facts;
 mod library;
 pub mod open;
+pub mod understanding;
 pub mod wording;
 
 use std::path::PathBuf;
@@ -13,8 +15,8 @@ use vera_proto::{
 };
 use vera_runtime::{files::FileError, situation};
 
-use crate::library::Libraries;
 pub use crate::library::Library;
+use crate::{library::Libraries, understanding::Reader};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Composer")]
@@ -39,15 +41,20 @@ fn share(text: &str) -> Result<f64, &'static str> {
 pub enum Error {
     #[error("wording: {0}")]
     Wording(#[from] FileError),
+    #[error(transparent)]
+    Phrases(#[from] vera_domain::phrases::PhraseError),
+    #[error("intent model: {0}")]
+    Model(#[from] vera_classifier::Error),
 }
 
 pub struct Composer {
     libraries: Libraries,
+    reader: Reader,
 }
 
 impl Composer {
     pub fn new(settings: &Settings) -> Result<Self, Error> {
-        Ok(Self { libraries: Libraries::load(settings)? })
+        Ok(Self { libraries: Libraries::load(settings)?, reader: Reader::new(understanding::MODEL)? })
     }
 
     /// Every WhatsApp template that an opener may use, in Meta's submission format.
@@ -76,7 +83,13 @@ impl ComposerService for Composer {
         Ok(Response::new(OpenResponse { openings: cases.items.iter().map(open).collect(), llm: None }))
     }
 
-    async fn respond(&self, _request: Request<RespondRequest>) -> Result<Response<RespondResponse>, Status> {
-        Err(Status::unimplemented("replies"))
+    async fn respond(&self, request: Request<RespondRequest>) -> Result<Response<RespondResponse>, Status> {
+        let RespondRequest { cases, screenings, plain } = request.into_inner();
+        let cases = cases.unwrap_or_default();
+        let respond = |(index, case)| {
+            let screening = screenings.get(index);
+            self.decide(&cases, case, &self.understand(case, screening), screening, plain)
+        };
+        Ok(Response::new(RespondResponse { moves: cases.items.iter().enumerate().map(respond).collect(), llm: None }))
     }
 }

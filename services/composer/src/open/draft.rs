@@ -115,6 +115,7 @@ impl Brief<'_> {
             offer_is_live: idea.is_none() && live.is_some(),
             digest_item_id: digest_id.unwrap_or_default().to_owned(),
             slots: if stated(&["slot_1"]).is_some() { sheet.slots().to_vec() } else { Vec::new() },
+            answer: String::new(),
         }
     }
 

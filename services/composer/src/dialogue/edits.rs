@@ -1,0 +1,252 @@
+//! Changing a draft as asked. What cannot be done by rule goes with the draft to the person who will publish it.
+
+use std::ops::Range;
+
+use vera_domain::{numbers, phrases, text};
+use vera_proto::{Change, Language, Move, Revision, Stage, TaskKind, Work};
+
+use super::Turn;
+use crate::{
+    facts::{
+        Value,
+        phrases::{sentences, shared},
+    },
+    understanding::{Cue, Edit, Message, Topic},
+};
+
+const MOST_CHANGES: usize = 8;
+const MOST_NOTES: usize = 3;
+const LONGEST_INSERT: usize = 80;
+const LONGEST_DRAFT: usize = 700;
+/// Words that name a part of a draft, and are not themselves text to put in it.
+const PARTS: &[&str] = &[
+    "photo",
+    "pic",
+    "picture",
+    "image",
+    "logo",
+    "emoji",
+    "emojis",
+    "address",
+    "number",
+    "phone",
+    "timing",
+    "timings",
+    "name",
+    "naam",
+    "link",
+    "location",
+    "my",
+    "mera",
+    "meri",
+    "something",
+    "kuch",
+    "hashtags",
+    "फोटो",
+    "पता",
+    "नंबर",
+    "नाम",
+    "मेरा",
+];
+
+impl Turn<'_> {
+    pub(super) fn edit(&mut self) -> Option<Move> {
+        if matches!(self.work(), Work::Renewal | Work::Registration | Work::CallBack) {
+            self.pass_on(TaskKind::Handoff, "They want different terms");
+            return self
+                .say("reply.passed_on", "They want terms that only a person can agree to, so it is handed over.");
+        }
+        if self.stage() == Stage::Requested {
+            self.pass_on(TaskKind::Handoff, "Hold the request made in this conversation, since they want a change");
+        }
+        if let Some(work) = self.wanted_work().filter(|_| self.dialogue.draft.is_empty()) {
+            self.proposal().set_work(work);
+        }
+        self.write_draft()?;
+        let before = self.dialogue.draft.clone();
+        let is_allowed = self.plain || self.revise();
+        self.write_draft()?;
+        if !is_allowed {
+            return self.show_draft("reply.edit_refused", "The edit needs a link or a claim that the trade forbids.");
+        }
+        if self.dialogue.draft != before {
+            return self
+                .show_draft("reply.edited", "They asked for a change, so the changed draft is sent to confirm.");
+        }
+        let note = self.their_words();
+        let notes = &mut self.revision().notes;
+        notes.drain(..notes.len().saturating_sub(MOST_NOTES - 1));
+        notes.push(note);
+        self.show_draft("reply.edit_noted", "Only a person can make this change, so it is attached to the draft.")
+    }
+
+    fn revision(&mut self) -> &mut Revision {
+        self.dialogue.revision.get_or_insert_default()
+    }
+
+    /// Records the edits that the message asks for. False if one of them may not be made.
+    fn revise(&mut self) -> bool {
+        let message = &self.reading.message;
+        let asks = |edit| message.find(Cue::Edit(edit)).is_some();
+        let revision = self.revision();
+        revision.brief |= asks(Edit::Shorter);
+        revision.take = revision.take.wrapping_add(asks(Edit::Reword).into()) % 6;
+        let languages =
+            [(Edit::Hinglish, Language::Hinglish), (Edit::Hindi, Language::Hindi), (Edit::English, Language::English)];
+        if let Some((_, language)) = languages.into_iter().find(|(edit, _)| asks(*edit)) {
+            revision.set_language(language);
+        }
+        let draft = &self.dialogue.draft;
+        let price = new_price(message, draft);
+        let swap = if price.is_none() { replacement(message, draft) } else { None };
+        let business = self.sheet.situation.merchant().name().unwrap_or_default();
+        let (cut, added) = (removal(message, draft, business), addition(message));
+        let added = added.filter(|added| swap.is_none() && (price.is_none() || !added.new.contains(char::is_numeric)));
+        let changes: Vec<Change> = [price, swap, cut, added].into_iter().flatten().collect();
+        let is_allowed = |new: &str| self.sheet.quotable(Value::text(new)) == Some(Value::text(new));
+        if !changes.iter().all(|change| change.new.is_empty() || is_allowed(&change.new)) {
+            return false;
+        }
+        let kept = &mut self.revision().changes;
+        kept.extend(changes.into_iter().take(MOST_CHANGES.saturating_sub(kept.len())));
+        true
+    }
+
+    /// The draft with every recorded change made.
+    pub(super) fn revised(&self, mut draft: String) -> String {
+        let changes = self.dialogue.revision.iter().flat_map(|revision| &revision.changes);
+        for Change { old, new } in changes {
+            let changed = match old.is_empty() {
+                true => with_sentence(&draft, new),
+                false => draft.replace(old, new).replace("  ", " ").replace("\n\n", "\n").trim().to_owned(),
+            };
+            if (1..=LONGEST_DRAFT).contains(&changed.chars().count()) {
+                draft = changed;
+            }
+        }
+        draft
+    }
+}
+
+/// A new sentence goes before the closing one, which is the call to action.
+fn with_sentence(draft: &str, words: &str) -> String {
+    let mut letters = words.chars();
+    let mut sentence: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
+    sentence.push(if words.contains(text::is_devanagari) { '।' } else { '.' });
+    let closing = sentences(draft).skip(1).last().and_then(|last| draft.rfind(last));
+    match closing.filter(|_| !draft.contains('\n')) {
+        Some(at) => format!("{}{sentence} {}", &draft[..at], &draft[at..]),
+        None => format!("{draft}{}{sentence}", if draft.contains('\n') { '\n' } else { ' ' }),
+    }
+}
+
+/// The first price in a draft, as it is written there.
+fn price_in(draft: &str) -> Option<&str> {
+    let price = &draft[draft.find('₹')?..];
+    let end = price.find(|letter: char| !matches!(letter, '₹' | '0'..='9' | ',')).unwrap_or(price.len());
+    Some(price[..end].trim_end_matches(','))
+}
+
+/// "Make it 249", "299 ki jagah 249".
+fn new_price(message: &Message, draft: &str) -> Option<Change> {
+    let old = price_in(draft)?;
+    let key = |at: Option<usize>| at.and_then(|at| message.words.get(at)).map_or("", |word| &word.key);
+    let has_other_unit = |at: usize| {
+        let timed = message.hits.iter().any(|hit| hit.cue.names_a_time() && hit.words.start.abs_diff(at) <= 1);
+        !matches!(key(at.checked_sub(1)), "₹" | "rs")
+            && (timed || matches!(key(Some(at + 1)), "%" | "percent" | "years"))
+    };
+    let is_discount = |at: usize| matches!(key(Some(at + 1)), "off" | "kam" | "less" | "कम");
+    let amounts = (0..message.words.len()).filter(|at| !has_other_unit(*at) && !is_discount(*at));
+    let amounts = amounts.filter_map(|at| numbers::parse(&message.words[at].key));
+    // A number of another size is a count, a year or a phone number.
+    let was = numbers::parse(old)?;
+    let mut prices = amounts.filter(|amount| *amount != was && (was / 8.0..=was * 5.0).contains(amount));
+    Some(Change { old: old.to_owned(), new: numbers::rupees(prices.next_back()?) })
+}
+
+/// "B instead of A", "A ki jagah B", "change A to B".
+fn replacement(message: &Message, draft: &str) -> Option<Change> {
+    let (old, new) = message.hits.iter().find_map(|hit| {
+        let clause = message.clause_around(hit);
+        let (before, after) = (clause.start..hit.words.start, hit.words.end..clause.end);
+        match hit.cue {
+            Cue::Edit(Edit::InsteadOf) => Some((after, before)),
+            Cue::Edit(Edit::InItsPlace) => Some((before, after)),
+            Cue::Edit(Edit::Replace) => {
+                let joint = after.clone().find(|at| matches!(&*message.words[*at].key, "to" | "with"))?;
+                Some((after.start..joint, joint + 1..after.end))
+            }
+            _ => None,
+        }
+    })?;
+    let old = message.quote(trimmed(message, old)).to_ascii_lowercase();
+    let start = draft.to_ascii_lowercase().find(&old).filter(|_| old.len() > 2)?;
+    Some(Change { old: draft[start..start + old.len()].to_owned(), new: insert(message, new)? })
+}
+
+/// "Remove the price", "quote hata do".
+fn removal(message: &Message, draft: &str, business: &str) -> Option<Change> {
+    let clause = message.clause_around(message.find(Cue::Edit(Edit::Remove))?);
+    let is_about = |topic| message.find(Cue::Topic(topic)).is_some_and(|hit| clause.contains(&hit.words.start));
+    let named: Vec<&str> = message.subjects();
+    let named: Vec<&str> =
+        message.words[clause.clone()].iter().map(|word| &*word.key).filter(|key| named.contains(key)).collect();
+    let old = if is_about(Topic::Price) {
+        let price = price_in(draft)?;
+        [" @ ", " at ", " for ", ""].map(|mark| format!("{mark}{price}")).into_iter().find(|old| draft.contains(old))?
+    } else {
+        let is_meant = |sentence: &&str| match () {
+            () if is_about(Topic::Offers) => sentence.contains(['₹', '%']),
+            () if is_about(Topic::Reviews) || named.contains(&"quote") => sentence.contains('“'),
+            () => shared(sentence, &named) > 0,
+        };
+        let sentence = draft
+            .lines()
+            .flat_map(sentences)
+            .filter(|sentence| business.is_empty() || !sentence.contains(business))
+            .find(is_meant)?;
+        let rest = &draft[draft.find(sentence)?..];
+        let stop = rest[sentence.len()..].chars().next().filter(|stop| *stop != '\n');
+        rest[..sentence.len() + stop.map_or(0, char::len_utf8)].to_owned()
+    };
+    Some(Change { old, new: String::new() })
+}
+
+/// "Add that we open on Sundays", "free parking bhi likh do".
+fn addition(message: &Message) -> Option<Change> {
+    let words = message.hits.iter().find_map(|hit| {
+        let clause = message.clause_around(hit);
+        let is_other_edit = |other: &phrases::Hit<Cue>| {
+            clause.contains(&other.words.start)
+                && matches!(other.cue, Cue::Edit(edit) if !matches!(edit, Edit::Add | Edit::AddAfter))
+        };
+        match hit.cue {
+            _ if message.hits.iter().any(is_other_edit) => None,
+            Cue::Edit(Edit::AddAfter) if hit.words.end == clause.end => Some(clause.start..hit.words.start),
+            Cue::Edit(Edit::Add | Edit::AddAfter) if hit.words.end < clause.end => Some(hit.words.end..clause.end),
+            _ => None,
+        }
+    })?;
+    Some(Change { old: String::new(), new: insert(message, words)? })
+}
+
+/// Words to put into a draft as they were typed, unless they only describe what to put there.
+fn insert(message: &Message, words: Range<usize>) -> Option<String> {
+    let words = trimmed(message, words);
+    let describes = message.words[words.clone()].iter().any(|word| PARTS.contains(&&*word.key));
+    let quote = message.quote(words);
+    (!describes && (2..=LONGEST_INSERT).contains(&quote.chars().count())).then(|| quote.to_owned())
+}
+
+/// Without the words of asking at either end.
+fn trimmed(message: &Message, mut words: Range<usize>) -> Range<usize> {
+    let is_padding = |at: usize| message.hits.iter().any(|hit| hit.cue == Cue::Padding && hit.words.contains(&at));
+    while !words.is_empty() && is_padding(words.start) {
+        words.start += 1;
+    }
+    while !words.is_empty() && is_padding(words.end - 1) {
+        words.end -= 1;
+    }
+    words
+}

@@ -1,0 +1,202 @@
+//! The work that a merchant's yes brings, and the task that their confirmation records.
+
+use vera_domain::text::REPLY_LIMIT;
+use vera_proto::{Language, Move, Named, Proposal, Stage, TaskKind, Work};
+
+use super::Turn;
+use crate::{
+    facts::Value,
+    understanding::{Cue, Sign, Wanted},
+};
+
+/// Leaves room for the words around a draft, and for edits.
+const LONGEST_DRAFT: usize = 560;
+/// A longer answer to "what sells best?" is a story, and no name for a post.
+const WORDS_IN_A_NAME: usize = 4;
+
+impl Turn<'_> {
+    /// A conversation that we did not open still has something to offer, from the records alone.
+    pub(super) fn recover_proposal(&mut self) {
+        if self.work() == Work::Unspecified {
+            let work = match self.sheet.is_for_customer() {
+                true if self.sheet.get("medicines").is_some() => Work::Order,
+                true => Work::Booking,
+                false => Work::Post,
+            };
+            let slots = self.sheet.slots().to_vec();
+            *self.proposal() = Proposal { work: work.into(), slots, ..self.proposal().clone() };
+        }
+        let subject = Some(self.proposal().subject.clone()).filter(|subject| !subject.is_empty());
+        self.give("subject", subject.map(Value::term));
+        if self.sheet.is_for_customer() {
+            self.list_open_slots();
+        }
+    }
+
+    /// Other work than was proposed, when they ask for it by name.
+    pub(super) fn wanted_work(&self) -> Option<Work> {
+        let wanted = self.reading.message.hits.iter().filter_map(|hit| match hit.cue {
+            Cue::Wants(Wanted::Post) => Some(Work::Post),
+            Cue::Wants(Wanted::Note) => Some(Work::CustomerNote),
+            Cue::Wants(Wanted::Checklist) => Some(Work::Checklist),
+            Cue::Wants(Wanted::ReviewReply) => Some(Work::ReviewReply),
+            Cue::Wants(Wanted::Renewal) => Some(Work::Renewal),
+            _ => None,
+        });
+        let is_other = |work: &Work| *work != self.work() && !(*work == Work::Post && self.stage() == Stage::Drafted);
+        wanted.into_iter().find(is_other).filter(|_| !self.reading.message.shows(&[Sign::Refuse, Sign::Negation]))
+    }
+
+    pub(super) fn switch_to(&mut self, work: Work) -> Option<Move> {
+        if self.work() == Work::Summary {
+            let gist = self.fill("draft.summary", LONGEST_DRAFT / 2 + 100);
+            self.give("gist", gist.map(|gist| Value::text(gist.text)));
+        }
+        self.propose(work);
+        self.deliver()
+    }
+
+    fn propose(&mut self, work: Work) {
+        self.proposal().set_work(work);
+        (self.dialogue.revision, self.dialogue.draft) = (None, String::new());
+        self.enter(Stage::Proposed);
+    }
+
+    pub(super) fn deliver(&mut self) -> Option<Move> {
+        match self.work() {
+            Work::Renewal => self.request_work(TaskKind::Renew, "Renew the plan"),
+            Work::Registration => self.request_work(TaskKind::Handoff, "Help them register"),
+            Work::CallBack => self.request_work(TaskKind::CallBack, "Call back"),
+            Work::Summary => self.summarise(),
+            _ => self.show_draft("reply.draft", "They said yes, so the work itself is sent, with one step left."),
+        }
+    }
+
+    /// The gist needs no approval, so it leads straight to what could be made of it.
+    fn summarise(&mut self) -> Option<Move> {
+        let gist = self.fill("draft.summary", LONGEST_DRAFT).filter(|_| !self.plain);
+        let suits_customers = self.fill("draft.news_for_customers", LONGEST_DRAFT).is_some();
+        self.propose(if suits_customers { Work::CustomerNote } else { Work::Post });
+        let Some(gist) = gist else { return self.deliver() };
+        self.give("gist", Value::text(gist.text));
+        let why = "They said yes, so the gist and its source are sent, with one next step.";
+        Some(with_evidence(self.say_within("reply.summary", why, REPLY_LIMIT)?, gist.evidence))
+    }
+
+    /// Writes the draft afresh, with every edit so far, and sends it inside this line.
+    pub(super) fn show_draft(&mut self, line: &str, why: &str) -> Option<Move> {
+        let evidence = self.write_draft()?;
+        self.enter(Stage::Drafted);
+        self.give("draft", Value::text(self.dialogue.draft.clone()));
+        Some(with_evidence(self.say_within(line, why, REPLY_LIMIT)?, evidence))
+    }
+
+    /// Returns the facts that the draft states.
+    pub(super) fn write_draft(&mut self) -> Option<Vec<vera_proto::Fact>> {
+        self.feature_offer();
+        let spoken = self.sheet.language;
+        let revision = self.dialogue.revision.get_or_insert_default();
+        if revision.language() == Language::Unspecified {
+            revision.set_language(spoken);
+        }
+        (self.sheet.language, self.sheet.seed) = (revision.language(), revision.take);
+        let is_brief = revision.brief;
+        let line = if self.plain { "draft.plain".to_owned() } else { format!("draft.{}", self.work().name()) };
+        let full = self.fill(&line, LONGEST_DRAFT).or_else(|| self.fill("draft.plain", LONGEST_DRAFT));
+        let length = full.as_ref().map_or(0, |full| full.text.chars().count());
+        let brief = (6..10).filter(|_| is_brief).find_map(|tenths| self.fill(&line, length * tenths / 10));
+        self.sheet.language = spoken;
+        let said = brief.or(full)?;
+        self.dialogue.draft = self.revised(said.text);
+        Some(said.evidence)
+    }
+
+    fn feature_offer(&mut self) {
+        let proposal = self.dialogue.proposal.clone().unwrap_or_default();
+        let is_live = self.sheet.live_offers().any(|offer| offer.title == proposal.offer);
+        // An offer that has ended since it was proposed is not advertised.
+        let proposed = Some(proposal.offer).filter(|offer| !offer.is_empty() && (is_live || !proposal.offer_is_live));
+        let (offer, is_new) = match proposed {
+            Some(offer) => (Some(offer), !is_live),
+            None if self.work() == Work::Offer => (self.sheet.text("idea"), true),
+            None => (self.sheet.text("offer"), false),
+        };
+        self.give("is_new", Value::when(is_new && offer.is_some()));
+        self.give("featured", offer.and_then(|offer| self.sheet.quotable(Value::text(offer))));
+        self.give("about_trend", Value::when(self.sheet.text("trend") == Some(proposal.subject)));
+        let named = Some(proposal.answer).filter(|answer| !answer.is_empty());
+        self.give("answer", named.map(Value::text));
+    }
+
+    pub(super) fn confirm(&mut self) -> Option<Move> {
+        let (kind, what) = match self.work() {
+            Work::Checklist => (TaskKind::CallBack, "Help them through this checklist"),
+            Work::Verification => (TaskKind::CallBack, "Help them verify the listing"),
+            Work::Plan => (TaskKind::Handoff, "Set up this plan with them"),
+            Work::Offer => (TaskKind::Publish, "Put this offer on the listing"),
+            Work::CustomerNote | Work::ReviewRequest => {
+                (TaskKind::Publish, "Send this to customers who have agreed to it")
+            }
+            Work::ReviewReply => (TaskKind::Publish, "Post this reply to the reviews"),
+            _ => (TaskKind::Publish, "Publish this Google post"),
+        };
+        let mut detail = format!("{what}:\n{}", self.dialogue.draft);
+        for note in self.dialogue.revision.iter().flat_map(|revision| &revision.notes) {
+            detail += &format!("\nFirst make this change: \"{note}\"");
+        }
+        self.request(kind, detail);
+        self.enter(Stage::Requested);
+        self.say(
+            "reply.requested",
+            "They confirmed the draft. A task is recorded, and it is called requested, not done.",
+        )
+    }
+
+    fn request_work(&mut self, kind: TaskKind, what: &str) -> Option<Move> {
+        let facts: &[_] = if kind == TaskKind::Renew { &["plan", "renewal_price"] } else { &["digest_title"] };
+        let about: Vec<String> = facts.iter().filter_map(|fact| self.sheet.text(fact)).collect();
+        let about = if about.is_empty() { self.proposal().subject.clone() } else { about.join(", ") };
+        self.request(kind, format!("{what}: {about}").trim_end_matches([':', ' ']).to_owned());
+        self.enter(Stage::Requested);
+        self.say("reply.requested", "They said yes. A task is recorded, and it is called requested, not done.")
+    }
+
+    /// A second yes must not record the task twice.
+    pub(super) fn status_once(&mut self) -> Option<Move> {
+        let message = &self.reading.message;
+        let expects_more = message.asks() || message.shows(&[Sign::Go, Sign::Yes]);
+        let status = if expects_more && !self.has_said("answer.status") { self.status() } else { None };
+        status.or_else(|| Some(self.end("The request is recorded and they have acknowledged it.")))
+    }
+
+    /// They told us something about their business.
+    pub(super) fn take_note(&mut self) -> Option<Move> {
+        if self.work() == Work::Question && self.stage() == Stage::Proposed {
+            self.proposal().answer = self.named_thing().unwrap_or_default();
+            return self.show_draft("reply.draft", "They answered our question, so it is turned into a post.");
+        }
+        self.answer_from_records().or_else(|| {
+            self.say("reply.noted", "They gave some background. Acknowledging it and restating the one ask.")
+        })
+    }
+
+    /// "Hair spa" from "mostly hair spa these days".
+    fn named_thing(&self) -> Option<String> {
+        let message = &self.reading.message;
+        let subjects = message.subjects();
+        let is_subject = |at: &usize| subjects.contains(&&*message.words[*at].key);
+        let start = (0..message.words.len()).find(is_subject)?;
+        let in_name = |at: &usize| is_subject(at) && message.words[*at].clause == message.words[start].clause;
+        let length = (start..message.words.len()).take_while(in_name).count();
+        let name = message.quote(start..start + length);
+        let is_whole_answer = length <= WORDS_IN_A_NAME && subjects.len() <= length + 2;
+        (is_whole_answer && !self.plain && self.sheet.quotable(Value::text(name)).is_some()).then(|| name.to_owned())
+    }
+}
+
+fn with_evidence(mut sent: Move, evidence: Vec<vera_proto::Fact>) -> Move {
+    if let Some(draft) = sent.drafts.first_mut() {
+        draft.evidence.splice(..0, evidence);
+    }
+    sent
+}
