@@ -6,6 +6,7 @@ mod demo;
 mod load;
 mod parts;
 mod serve;
+mod templates;
 
 use std::process::ExitCode;
 
@@ -27,6 +28,8 @@ pub enum Command {
     Load(load::Load),
     /// Write a message for each pair in a data set's test_pairs.json
     Compose(compose::Compose),
+    /// Print the WhatsApp templates in Meta's submission format, one to a line
+    Templates(templates::Templates),
     /// Write all state to a file, as a backup or to move it to another store
     Export(backup::Backup),
     /// Fill an empty store from a file that `export` wrote
@@ -70,6 +73,7 @@ impl Command {
             Self::Guardrail(command) => command.run().await?,
             Self::Load(command) => command.run().await?,
             Self::Compose(command) => command.run().await?,
+            Self::Templates(command) => command.run()?,
             Self::Export(command) => command.export().await?,
             Self::Import(command) => command.import().await?,
         }

@@ -27,7 +27,9 @@ pub fn grouped(number: f64) -> String {
 }
 
 pub fn rupees(amount: f64) -> String {
-    format!("₹{}", grouped(amount))
+    let digits = grouped(amount);
+    let lacks_a_zero = digits.rsplit_once('.').is_some_and(|(_, paise)| paise.len() == 1);
+    format!("₹{digits}{}", if lacks_a_zero { "0" } else { "" })
 }
 
 /// The size of a fraction in percent, with one decimal below 10%: -0.021 is "2.1%".

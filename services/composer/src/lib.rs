@@ -47,6 +47,11 @@ pub enum Error {
     Model(#[from] vera_classifier::Error),
 }
 
+/// Every WhatsApp template that an opener may use, in Meta's submission format.
+pub fn templates(settings: &Settings) -> Result<Vec<serde_json::Value>, Error> {
+    Ok(Libraries::load(settings)?.templates())
+}
+
 pub struct Composer {
     libraries: Libraries,
     reader: Reader,
@@ -55,17 +60,6 @@ pub struct Composer {
 impl Composer {
     pub fn new(settings: &Settings) -> Result<Self, Error> {
         Ok(Self { libraries: Libraries::load(settings)?, reader: Reader::new(understanding::MODEL)? })
-    }
-
-    /// Every WhatsApp template that an opener may use, in Meta's submission format.
-    pub fn templates(&self) -> Vec<serde_json::Value> {
-        let mut templates = Vec::new();
-        for template in self.libraries.all().flat_map(|library| library.playbooks.templates.submissions()) {
-            if !templates.contains(&template) {
-                templates.push(template);
-            }
-        }
-        templates
     }
 
     /// The wording for this case's merchant, and the name of their experiment arm.

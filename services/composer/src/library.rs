@@ -1,7 +1,8 @@
 //! The compiled wording files, one set for each arm of an experiment.
 
-use std::path::Path;
+use std::{collections::HashSet, path::Path};
 
+use serde_json::Value;
 use vera_domain::text;
 use vera_runtime::files::FileError;
 
@@ -41,11 +42,27 @@ impl Libraries {
         let name = folder.file_name().map(|name| name.to_string_lossy()).filter(|name| *name != control.arm);
         folders.push(folder);
         let experiment = Library::load(name.unwrap_or("experiment".into()).into_owned(), &folders)?;
-        Ok(Self { control, experiment: Some((experiment, settings.experiment_share)) })
+        let libraries = Self { control, experiment: Some((experiment, settings.experiment_share)) };
+        match libraries.clashing_template() {
+            Some(name) => Err(FileError::new(folder, None, format!("changes the template {name}; give it a new name"))),
+            None => Ok(libraries),
+        }
     }
 
-    pub fn all(&self) -> impl Iterator<Item = &Library> {
-        std::iter::once(&self.control).chain(self.experiment.as_ref().map(|(experiment, _)| experiment))
+    pub fn templates(&self) -> Vec<Value> {
+        let mut templates: Vec<Value> = self.control.playbooks.templates.submissions().collect();
+        let tried = self.experiment.iter().flat_map(|(experiment, _)| experiment.playbooks.templates.submissions());
+        let added: Vec<Value> = tried.filter(|template| !templates.contains(template)).collect();
+        templates.extend(added);
+        templates
+    }
+
+    /// Meta keeps one text under a name, so the arms cannot share a name and differ.
+    fn clashing_template(&self) -> Option<String> {
+        let mut seen = HashSet::new();
+        let clash =
+            self.templates().into_iter().find(|own| !seen.insert([&own["name"], &own["language"]].map(Value::clone)));
+        Some(clash?["name"].to_string())
     }
 
     /// A merchant stays in one arm, on every replica, and raising the share only moves merchants into the experiment.

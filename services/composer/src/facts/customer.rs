@@ -3,10 +3,8 @@
 use vera_domain::{Loose, consent, text};
 use vera_proto::Slot;
 
-use super::{Definition, Sheet, Value, fact, fields, phrases};
+use super::{Definition, Form, Sheet, Value, fact, fields, phrases};
 
-const SLOT_FIELDS: &[&str] =
-    &["available_slots", "next_session_options", "slots", "open_slots", "slot_options", "available_slot", "slot"];
 const SERVICE_FIELDS: &[&str] = &["service_due", "service", "service_name", "treatment", "vaccine", "test", "due_for"];
 const MOST_SLOTS: usize = 2;
 
@@ -81,8 +79,8 @@ impl<'a> Sheet<'a> {
     }
 
     /// A visit dated after today is a fault in the record.
-    fn past(&self, value: Loose) -> Option<Value<'a>> {
-        fields::date_of(value).filter(|day| self.today.is_none_or(|today| *day <= today)).map(Value::Date)
+    fn past(&self, value: Loose<'a>) -> Option<Value<'a>> {
+        Form::Past.apply(fields::date(value)?, self)
     }
 
     pub(super) fn services(&self) -> impl Iterator<Item = &'a str> {
@@ -114,7 +112,7 @@ impl<'a> Sheet<'a> {
     }
 
     fn open_slots(&self) -> impl Iterator<Item = (Slot, Loose<'a>)> {
-        let slots = self.payload().any(SLOT_FIELDS).items().filter_map(|item| {
+        let slots = self.payload().any(fields::SLOTS).items().filter_map(|item| {
             let start = item.any(&["iso", "start", "datetime", "time"]).or(item);
             let instant = start.instant();
             if self.today.is_some() && instant.is_some_and(|instant| instant < self.situation.now) {

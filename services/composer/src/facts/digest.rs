@@ -7,6 +7,9 @@ use super::{Definition, Sheet, Value, fact, fields, phrases};
 const ITEM: &str = "category.digest, or the item in trigger.payload";
 const LONGEST_SENTENCE: usize = 170;
 
+/// Fields that a trigger with nothing to say still carries.
+const NO_NEWS: &[&str] = &["placeholder", "metric_or_topic", "category", "merchant_id"];
+
 /// A stem of a trigger's kind, and the kinds of item that suit it, best first.
 const SUITABLE: &[(&str, &[&str])] = &[
     ("regulat", &["compliance", "regulation"]),
@@ -21,6 +24,13 @@ const SUITABLE: &[(&str, &[&str])] = &[
 
 pub const FACTS: &[Definition] = &[
     fact("digest_title", "digest item", ITEM, |s| sentence(s.digest_item().any(&["title", "headline"]).text()?)),
+    fact("digest_name", "digest item, without its subtitle", ITEM, |s| {
+        sentence(s.digest_item().any(&["title", "headline"]).text()?.split(" — ").next()?)
+    }),
+    fact("digest_named", "the trigger names the digest item", "trigger.payload", |s| {
+        let id = s.digest_item().get("id").text()?;
+        Value::when(s.payload().fields().any(|(_, value)| value.text() == Some(id)))
+    }),
     fact("digest_kind", "kind of digest item", ITEM, |s| fields::words(s.digest_item().get("kind"))),
     fact("digest_source", "source", ITEM, |s| fields::name_of(s.digest_item().get("source")).map(Value::text)),
     fact("digest_summary", "summary", ITEM, |s| s.digest_item().get("summary").text().map(Value::text)),
@@ -97,8 +107,8 @@ impl<'a> Sheet<'a> {
         };
         let rank = |item: &Loose| kinds.iter().position(|kind| item.get("kind").text() == Some(kind));
         let is_round_up = kind.contains("digest");
-        let is_on_topic =
-            |item: &Loose<'a>| self.topics().is_empty() || phrases::shared(title(item), self.topics()) > 0;
+        let is_bare = self.payload().fields().all(|(name, _)| NO_NEWS.contains(&name));
+        let is_on_topic = |item: &Loose<'a>| is_bare || phrases::shared(title(item), self.topics()) > 0;
         let mut items: Vec<_> =
             items.filter(|item| is_round_up || (rank(item).is_some() && is_on_topic(item))).collect();
         items.sort_by_key(|item| rank(item).unwrap_or(kinds.len()));

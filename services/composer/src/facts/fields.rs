@@ -9,6 +9,9 @@ use super::{Value, phrases, value::MONTHS};
 /// Longer text is a document, not something to put in a sentence.
 const LONGEST_TEXT: usize = 170;
 
+pub const SLOTS: &[&str] =
+    &["available_slots", "next_session_options", "slots", "open_slots", "slot_options", "available_slot", "slot"];
+
 /// A payload field: its type, and the names that it goes by.
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -51,7 +54,7 @@ impl Field {
 
 /// A text, or the name of an object.
 pub fn name_of(value: Loose<'_>) -> Option<&str> {
-    let text = value.text().or_else(|| value.any(&["name", "title", "label"]).text())?;
+    let text = value.text().or_else(|| value.any(&["name", "title", "label", "item", "product"]).text())?;
     (text.len() <= LONGEST_TEXT || text.chars().count() <= LONGEST_TEXT).then_some(text)
 }
 
@@ -85,10 +88,15 @@ pub fn date(value: Loose<'_>) -> Option<Value<'_>> {
     date_of(value).map(Value::Date)
 }
 
-/// A list, or one text with commas.
 pub fn list(value: Loose<'_>) -> Option<Value<'_>> {
-    let items = value.items().filter_map(name_of).flat_map(|text| text.split(", "));
-    Value::list(items.filter(|item| *item != "...").map(|item| Value::Text(phrases::humanise(item.trim()))))
+    Value::list(names(value))
+}
+
+/// The items of a list, or of one text with commas.
+pub fn names(value: Loose<'_>) -> impl Iterator<Item = Value<'_>> {
+    let separator = if value.0.is_array() { "\n" } else { ", " };
+    let items = value.items().filter_map(name_of).flat_map(move |text| text.split(separator));
+    items.filter(|item| *item != "...").map(|item| Value::Text(phrases::humanise(item.trim())))
 }
 
 /// ISO 8601, "15 June 2026", "June 15, 2026" or "19/04/2026", which is day first, as in India.

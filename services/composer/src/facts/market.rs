@@ -11,21 +11,10 @@ const SHIFTS: &str = "trigger.payload.trends";
 const EVENT_FIELDS: &[&str] =
     &["date", "match_time_iso", "event_date", "festival_date", "date_iso", "match_time", "start_time", "starts_at"];
 /// A search that names one of these is of no use to a business elsewhere.
+#[rustfmt::skip]
 const CITIES: &[&str] = &[
-    "delhi",
-    "mumbai",
-    "bangalore",
-    "bengaluru",
-    "chennai",
-    "hyderabad",
-    "kolkata",
-    "pune",
-    "jaipur",
-    "lucknow",
-    "ahmedabad",
-    "chandigarh",
-    "noida",
-    "gurgaon",
+    "delhi", "mumbai", "bangalore", "bengaluru", "chennai", "hyderabad", "kolkata", "pune", "jaipur", "lucknow",
+    "ahmedabad", "chandigarh", "noida", "gurgaon",
 ];
 
 pub const FACTS: &[Definition] = &[
@@ -35,15 +24,24 @@ pub const FACTS: &[Definition] = &[
             .or_else(|| fields::time_of(s.payload().get("time")))
             .map(Value::Time)
     }),
-    fact("season", "this season in the trade", BEATS, |s| note(s.beat_in(s.today?)?)),
+    fact("season", "this season in the trade", BEATS, |s| note(s.beat_in(s.today?)?).map(Value::text)),
     fact("season_months", "this season's months", BEATS, |s| months(s.beat_in(s.today?)?)),
-    fact("festive_season", "the festive season in the trade", BEATS, |s| note(s.festive_beat()?)),
+    fact("festive_season", "the festive season in the trade", BEATS, |s| {
+        note(s.festive_beat()?)
+            .map(|note| Value::text(note.split(" — ").next().unwrap_or(note).replace(" + ", " and ")))
+    }),
+    fact("festive_effect", "what the festive season does to the trade", BEATS, |s| {
+        Some(Value::text(note(s.festive_beat()?)?.split_once(" — ")?.1))
+    }),
     fact("festive_months", "the festive season's months", BEATS, |s| months(s.festive_beat()?)),
     fact("trend", "rising search", TRENDS, |s| fields::name_of(query(s.trend())).map(Value::text)),
-    fact("trend_rise", "the search's rise in a year", TRENDS, |s| rise(s.trend()).map(Value::Percent)),
+    fact("trend_rise", "the search's rise in a year", TRENDS, |s| s.trend_rise()),
     fact("trend_offer", "live offer that answers the search", "merchant.offers", |s| {
-        let searched: Vec<&str> = phrases::topics(query(s.trend()).text()?).collect();
+        let searched = s.searched();
         s.live_offers().find(|offer| phrases::shared(offer.title, &searched) > 0).map(|offer| Value::text(offer.title))
+    }),
+    fact("trend_quote", "a review that mentions what is searched for", "merchant.review_themes", |s| {
+        s.get("praise_quote").filter(|quote| phrases::shared(quote.as_text().unwrap_or_default(), &s.searched()) > 0)
     }),
     fact("rising", "demand that is rising", SHIFTS, |s| s.shifts('+', true)),
     fact("rising_items", "items in rising demand", SHIFTS, |s| s.shifts('+', false)),
@@ -66,9 +64,8 @@ pub const FACTS: &[Definition] = &[
     }),
 ];
 
-fn note(beat: Loose<'_>) -> Option<Value<'_>> {
-    let note = fields::name_of(beat.get("note"))?;
-    Some(Value::text(note.split(';').next()?.replacen(" — ", ", ", 1).replace(" → ", ", ").replace(" + ", " and ")))
+fn note(beat: Loose<'_>) -> Option<&str> {
+    fields::name_of(beat.get("note"))?.split(';').next()
 }
 
 fn months(beat: Loose<'_>) -> Option<Value<'_>> {
@@ -113,6 +110,19 @@ impl<'a> Sheet<'a> {
         })
     }
 
+    /// What the trade says of the festive season, when that is the trigger's occasion.
+    pub(super) fn festive_note(&self) -> Option<&'a str> {
+        self.situation.trigger().kind().contains("festiv").then(|| note(self.festive_beat()?))?
+    }
+
+    pub(super) fn searched(&self) -> Vec<&'a str> {
+        query(self.trend()).text().into_iter().flat_map(phrases::topics).collect()
+    }
+
+    pub(super) fn trend_rise(&self) -> Option<Value<'a>> {
+        rise(self.trend()).map(Value::Percent)
+    }
+
     /// The search that the trigger reports, or else the rising one nearest to what this business does.
     fn trend(&self) -> Loose<'a> {
         *self.derived.trend.get_or_init(|| {
@@ -123,7 +133,7 @@ impl<'a> Sheet<'a> {
             let reviews = self.private("review_themes").items().filter_map(|review| review.get("common_quote").text());
             let own =
                 self.live_offers().map(|offer| offer.title).chain(reviews).chain(self.situation.merchant().name());
-            let own: Vec<&str> = own.flat_map(phrases::topics).collect();
+            let own: Vec<&str> = own.flat_map(phrases::topics).filter(|word| !self.is_trade_word(word)).collect();
             let city = self.identity().get("city").text().unwrap_or_default();
             let is_elsewhere = |word: &str| phrases::is_one_of(word, CITIES) && !phrases::holds_phrase(city, word);
             let searches =

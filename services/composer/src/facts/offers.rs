@@ -13,6 +13,9 @@ pub const FACTS: &[Definition] = &[
     fact("offer", "live offer", OFFERS, |s| s.offer().map(Offer::value)),
     fact("offer_name", "what the live offer is for", OFFERS, |s| Some(Value::text(s.offer()?.name()))),
     fact("offer_price", "price of the live offer", OFFERS, |s| s.offer()?.price().map(Value::Money)),
+    fact("top_offer", "the dearest live offer", OFFERS, |s| {
+        phrases::best(s.live_offers().filter(|_| !s.for_customer), |offer| offer.price()).map(Offer::value)
+    }),
     fact("offers", "live offers", OFFERS, |s| Value::list(s.live_offers().take(3).map(Offer::value))),
     fact("no_offer", "no offer is live", OFFERS, |s| {
         Value::when(s.private("offers").0.is_array() && !s.situation.merchant().offers().any(contexts::Offer::is_live))
@@ -42,6 +45,9 @@ pub const FACTS: &[Definition] = &[
     fact("idea", "offer idea, not live", CATALOGUE, |s| s.idea().map(Offer::value)),
     fact("topic_idea", "offer idea on the trigger's topic, not live", CATALOGUE, |s| {
         s.idea().filter(|idea| phrases::shared(idea.title, s.topics()) > 0).map(Offer::value)
+    }),
+    fact("idea_demand", "rise in a year of searches for that idea", "category.trend_signals", |s| {
+        s.trend_rise().filter(|_| s.idea().is_some_and(|idea| phrases::shared(idea.title, &s.searched()) > 0))
     }),
     fact("rival_offer", "the competitor's offer", "trigger.payload", |s| s.rival_offer().map(Offer::value)),
     fact("rival_undercut", "how far the competitor undercuts", "the live offer's price less the competitor's", |s| {
@@ -129,14 +135,22 @@ impl<'a> Sheet<'a> {
             let catalogue = self.situation.category().get("offer_catalog").items().filter(|_| !self.for_customer);
             let ideas = catalogue.map(contexts::Offer).filter_map(Offer::new);
             let ideas = ideas.filter(|idea| !self.live_offers().any(|live| live.name() == idea.name()));
-            let own: Vec<&str> = self.situation.merchant().name().into_iter().flat_map(phrases::topics).collect();
+            let name = self.situation.merchant().name().into_iter().flat_map(phrases::topics);
+            let own: Vec<&str> = name.filter(|word| !self.is_trade_word(word)).collect();
+            let searched = self.searched();
+            let occasion: Vec<&str> = self.festive_note().into_iter().flat_map(phrases::topics).collect();
             phrases::best(ideas, |idea| {
+                let fits = |topics: &[&str]| phrases::shared(idea.title, topics);
                 // A service at a price draws better than a discount.
-                let appeal =
-                    (!idea.title.contains('%'), phrases::shared(idea.title, &own) > 0, idea.title.contains('@'));
-                (self.is_proposed(*idea), phrases::shared(idea.title, self.topics()), appeal)
+                let appeal = (!idea.title.contains('%'), fits(&own) > 0, fits(&searched) > 0, idea.title.contains('@'));
+                (self.is_proposed(*idea), fits(self.topics()), fits(&occasion), appeal)
             })
         })
+    }
+
+    /// "Dental" says nothing about a dentist's offer or name.
+    pub(super) fn is_trade_word(&self, word: &str) -> bool {
+        self.trade().and_then(|trade| trade.get(..4)).is_some_and(|stem| phrases::starts_with(word, stem))
     }
 
     fn is_proposed(&self, offer: Offer) -> bool {
@@ -158,12 +172,11 @@ impl<'a> Sheet<'a> {
 
     fn service_offer(&self) -> Option<Offer<'a>> {
         let service: Vec<&str> = phrases::topics(self.service()?).collect();
-        // "Deep Cleaning" is not the price of a "cleaning", but the trade's own name ("Dental") changes nothing.
-        let trade = self.trade().and_then(|trade| trade.get(..4)).unwrap_or("-");
+        // "Deep Cleaning" is not the price of a "cleaning".
         let covers = |offer: &Offer| {
             let mut parts = offer.name().split(" and ").flat_map(|part| part.split(['+', '&']));
             parts.any(|part| {
-                let own = phrases::topics(part).filter(|topic| !phrases::starts_with(topic, trade)).count();
+                let own = phrases::topics(part).filter(|topic| !self.is_trade_word(topic)).count();
                 own > 0 && phrases::shared(part, &service) >= own
             })
         };

@@ -12,6 +12,7 @@ const LONGEST_NAME: usize = 60;
 const EARNED_TITLES: &[&str] = &["dr", "doctor", "prof", "col", "capt", "maj", "adv", "ca", "chef", "coach", "डॉ"];
 /// Titles that "ji" replaces.
 const COURTESY_TITLES: &[&str] = &["mr", "mrs", "ms", "miss", "shri", "sri", "smt", "श्री", "श्रीमती"];
+const HINDI: &[&str] = &["hi", "hindi", "हिंदी", "हिन्दी"];
 /// A language's code, name and greeting.
 const GREETINGS: &[(&str, &str, &str)] = &[
     ("ta", "tamil", "vanakkam"),
@@ -70,7 +71,7 @@ pub fn opener_language(situation: &Situation, for_customer: bool) -> Language {
     let listed = listed_languages(situation, for_customer);
     let lists = |names: &[&str]| listed.clone().any(|language| phrases::is_one_of(language, names));
     let southern = !for_customer && lists(&["ta", "te", "kn", "ml", "tamil", "telugu", "kannada", "malayalam"]);
-    match (lists(&["hi", "hindi", "हिंदी", "हिन्दी"]), lists(&["en", "english", "mix"])) {
+    match (lists(HINDI), lists(&["en", "english", "mix"])) {
         _ if lists(&["hinglish"]) => Language::Hinglish,
         (true, false) => Language::Hindi,
         (true, true) if !southern => Language::Hinglish,
@@ -200,6 +201,8 @@ impl<'a> Sheet<'a> {
         let greeting =
             |listed: &str| GREETINGS.iter().find(|(code, name, _)| phrases::is_one_of(listed, &[code, name]));
         let (_, _, greeting) = listed_languages(self.situation, self.for_customer).find_map(greeting)?;
-        (self.language == Language::English).then(|| Value::text(*greeting))
+        let lists_hindi =
+            listed_languages(self.situation, self.for_customer).any(|listed| phrases::is_one_of(listed, HINDI));
+        (self.language == Language::English && !lists_hindi).then(|| Value::text(*greeting))
     }
 }

@@ -8,6 +8,7 @@ use vera_domain::text;
 use super::value::MONTHS;
 
 /// Words that say nothing about a topic.
+#[rustfmt::skip]
 const COMMON: &[&str] = &[
     "and", "the", "for", "with", "free", "off", "flat", "near", "per", "new", "get", "buy", "your", "you", "month",
     "first", "offer", "price", "cost", "combo", "plan", "all", "day", "week", "from", "are", "not", "year", "annual",
@@ -16,8 +17,10 @@ const COMMON: &[&str] = &[
 /// Keys put these last ("delivery_late"); people put them first.
 const ADJECTIVES: &[&str] =
     &["late", "slow", "busy", "cold", "high", "long", "rude", "poor", "dirty", "wrong", "missing", "delayed", "stale"];
-const ACRONYMS: &[&str] =
-    &["pt", "ac", "gst", "otc", "ors", "rct", "ipl", "upi", "emi", "puc", "amc", "ro", "bp", "kyc", "fssai", "hiit"];
+const ACRONYMS: &[&str] = &[
+    "pt", "ac", "gst", "otc", "ors", "rct", "ipl", "upi", "emi", "puc", "amc", "ro", "bp", "kyc", "fssai", "hiit",
+    "eta",
+];
 const LINK_ENDINGS: &[&str] = &["com", "in", "org", "net", "co", "io", "ly", "me", "app", "gl", "info", "xyz", "link"];
 
 pub fn starts_with(word: &str, stem: &str) -> bool {

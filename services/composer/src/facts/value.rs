@@ -40,6 +40,7 @@ pub enum Form {
     Weekday,
     DaysUntil,
     DaysSince,
+    Past,
     Choice,
     First,
     Lower,
@@ -142,6 +143,7 @@ impl Form {
             "weekday" => Self::Weekday,
             "until" => Self::DaysUntil,
             "since" => Self::DaysSince,
+            "past" => Self::Past,
             "or" => Self::Choice,
             "first" => Self::First,
             "lower" => Self::Lower,
@@ -157,6 +159,9 @@ impl Form {
             (Self::Weekday, Value::Date(day)) => Some(Value::Weekday(day.weekday())),
             (Self::DaysUntil, Value::Date(day) | Value::Moment(day, _)) => days(sheet.today()?, day).map(Value::Number),
             (Self::DaysSince, Value::Date(day) | Value::Moment(day, _)) => days(day, sheet.today()?).map(Value::Number),
+            (Self::Past, Value::Date(day)) => {
+                sheet.today().is_none_or(|today| day <= today).then_some(Value::Date(day))
+            }
             (Self::Choice, Value::List(items)) => Some(Value::Choice(items)),
             (Self::First, Value::List(items)) => items.into_iter().next(),
             (Self::Lower, Value::Text(text) | Value::Term(text)) => Some(Value::Text(phrases::lower_first(text))),

@@ -14,7 +14,7 @@ use crate::{
     wording::{Given, Part, Writer, capitalise_after},
 };
 
-const LIVE_OFFERS: &[&str] = &["offer", "topic_offer", "service_offer", "trend_offer"];
+const LIVE_OFFERS: &[&str] = &["offer", "top_offer", "topic_offer", "service_offer", "trend_offer"];
 const OFFER_IDEAS: &[&str] = &["idea", "topic_idea", "old_offer"];
 
 /// What has been decided about a message before it is written.

@@ -1,5 +1,6 @@
 //! Openers: choosing a playbook, a lead and an angle for a case.
 
+mod details;
 mod draft;
 mod payload;
 mod playbooks;
@@ -19,17 +20,19 @@ pub(crate) use self::{
     playbooks::{RawAngle, RawPlaybook},
     templates::RawTemplate,
 };
-use crate::{Library, facts::Sheet};
+use crate::{Library, facts::Sheet, wording::Given};
 
 /// How many turns of wording are tried on one plan before the next plan, when the body would be a repeat.
 const REWORDINGS: u32 = 3;
+/// A plain try cannot know which words the guardrail objected to, so it offers several angles.
+const PLAIN_DRAFTS: usize = 3;
 /// How many general angles share a merchant's successive messages.
 const TURNS: usize = 3;
 
 pub fn open(library: &Library, situation: &Situation, case: &Case, plain: bool) -> Opening {
     let kind = match (&case.thread, case.withheld()) {
         (Some(_), _) => "@follow_up".into(),
-        (None, Withheld::Unspecified) => situation.trigger().kind().to_ascii_lowercase().replace([' ', '-', '.'], "_"),
+        (None, Withheld::Unspecified) => payload::snake_case(situation.trigger().kind()),
         (None, _) => "@withheld".into(),
     };
     for playbook in library.playbooks.for_kind(&kind, case.is_for_customer()) {
@@ -62,51 +65,49 @@ enum Written {
     Nothing,
 }
 
-/// The best draft that has not been sent before. A plain try gives the barest draft for each lead instead, since it
-/// cannot know which words the guardrail objected to.
+/// Writes from the first lead that can be written. A later one knows less about the event, so it is no way round a
+/// repeat.
 fn write(library: &Library, playbook: &Playbook, sheet: &mut Sheet, plain: bool) -> Written {
     let sent = sheet.case.history.as_ref().map_or(&[][..], |history| &history.bodies);
     let reading = if playbook.reads_payload { Reading::of(&library.wording, sheet) } else { Reading::default() };
     let given = reading.given();
-    let (seed, mut drafts, mut repeated) = (sheet.seed, Vec::new(), false);
+    let (seed, wanted) = (sheet.seed, if plain { PLAIN_DRAFTS } else { 1 });
     for lead in &playbook.leads {
         if !lead.text.when.hold(sheet, &given) {
             continue;
         }
-        'angles: for angle in ranked(library, lead, sheet, &reading, plain) {
+        let (mut drafts, mut repeated) = (Vec::new(), false);
+        for angle in ranked(library, lead, sheet, &given) {
+            let brief = Brief { library, playbook, lead, angle, reading: &reading, plain };
             for turn in 0..REWORDINGS {
                 sheet.seed = seed.wrapping_add(turn);
-                let brief = Brief { library, playbook, lead, angle, reading: &reading, plain };
-                let Some(draft) = brief.write(sheet, &given) else { continue 'angles };
-                if sent.contains(&text::fingerprint(&draft.body)) {
-                    repeated = true;
-                } else {
+                let Some(draft) = brief.write(sheet, &given) else { break };
+                if !sent.contains(&text::fingerprint(&draft.body)) {
                     drafts.push(draft);
-                    break 'angles;
+                    break;
                 }
+                repeated = true;
+            }
+            if drafts.len() == wanted {
+                break;
             }
         }
-        // A later lead knows less about the event, so it is no way round a repeat.
-        if !plain && (repeated || !drafts.is_empty()) {
-            break;
+        if !drafts.is_empty() {
+            return Written::Drafts(drafts);
+        }
+        if repeated {
+            return Written::OnlyRepeats;
         }
     }
-    match (drafts.is_empty(), repeated) {
-        (false, _) => Written::Drafts(drafts),
-        (true, true) => Written::OnlyRepeats,
-        (true, false) => Written::Nothing,
-    }
+    Written::Nothing
 }
 
 /// The lead's angles in the order to try them.
-fn ranked<'a>(library: &'a Library, lead: &Lead, sheet: &Sheet, reading: &Reading, plain: bool) -> Vec<&'a Angle> {
+fn ranked<'a>(library: &'a Library, lead: &Lead, sheet: &Sheet, given: Given) -> Vec<&'a Angle> {
     let mut angles: Vec<&Angle> = lead.angles.iter().map(|place| &library.playbooks.angles[*place]).collect();
     let turn = sheet.case.history.as_ref().map_or(0, |history| history.openers as usize) % TURNS;
-    if plain {
-        angles.reverse();
-    } else if turn > 0 {
-        let given = reading.given();
-        angles.retain(|angle| angle.text.when.hold(sheet, &given));
+    if turn > 0 {
+        angles.retain(|angle| angle.text.when.hold(sheet, given));
         let general = angles.iter().take(TURNS).take_while(|angle| angle.takes_turns).count();
         angles[..general].rotate_left(turn % general.max(1));
     }

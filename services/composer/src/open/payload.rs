@@ -4,132 +4,47 @@ use vera_domain::{Loose, text};
 
 use crate::facts::{
     Sheet, Value, fields,
-    phrases::{self, is_one_of, mentions},
+    phrases::{self, is_one_of},
 };
 
 const MOST_FIELDS: usize = 24;
+const MOST_LISTED: usize = 4;
+const LONGEST_KEY: usize = 40;
 /// Words of fields that are for machines, or that tell us what to write.
+#[rustfmt::skip]
 const UNSPOKEN: &[&str] = &[
-    "id",
-    "ids",
-    "uuid",
-    "url",
-    "link",
-    "href",
-    "placeholder",
-    "category",
-    "slug",
-    "suggested",
-    "template",
-    "prompt",
-    "instruction",
-    "instructions",
-    "token",
-    "key",
-    "otp",
-    "password",
-    "lat",
-    "lng",
-    "internal",
-    "version",
-    "debug",
-    "currency",
-    "timezone",
-    "phone",
-    "email",
-    "slots",
-    "slot",
-    "options",
-    "scope",
-    "urgency",
-    "priority",
-    "cta",
+    "id", "ids", "uuid", "url", "link", "href", "placeholder", "category", "slug", "suggested", "template", "prompt",
+    "instruction", "instructions", "token", "key", "otp", "password", "lat", "lng", "internal", "version", "debug",
+    "currency", "timezone", "phone", "email", "scope", "urgency", "priority", "cta", "confidence",
 ];
 /// Words of fields that are the merchant's own business.
+#[rustfmt::skip]
 const PRIVATE: &[&str] = &[
-    "margin",
-    "revenue",
-    "profit",
-    "views",
-    "ctr",
-    "leads",
-    "calls",
-    "churn",
-    "lifetime",
-    "ltv",
-    "merchant",
-    "owner",
-    "wholesale",
-    "supplier",
-    "segment",
-    "score",
-    "risk",
-    "customers",
-    "members",
-    "sales",
-    "retention",
-    "peer",
+    "margin", "revenue", "profit", "views", "ctr", "leads", "calls", "churn", "lifetime", "ltv", "merchant", "owner",
+    "wholesale", "supplier", "segment", "propensity", "risk", "customers", "members", "sales", "retention", "peer",
 ];
+#[rustfmt::skip]
 const MONEY: &[&str] = &[
-    "inr",
-    "rs",
-    "rupees",
-    "amount",
-    "price",
-    "fee",
-    "fees",
-    "cost",
-    "balance",
-    "fine",
-    "penalty",
-    "rent",
-    "revenue",
-    "mrp",
-    "charge",
-    "charges",
-    "refund",
-    "deposit",
-    "premium",
-    "payout",
-    "budget",
-    "dues",
-    "salary",
-    "cashback",
-    "bill",
-    "fare",
-    "tax",
-    "estimate",
-    "quote",
-    "advance",
-    "outstanding",
+    "amount", "price", "fee", "fees", "cost", "balance", "fine", "penalty", "rent", "revenue", "mrp", "charge",
+    "charges", "refund", "deposit", "premium", "payout", "budget", "dues", "salary", "cashback", "bill", "fare", "tax",
+    "estimate", "quote", "advance", "outstanding", "spend", "spent", "emi",
 ];
+const RUPEES: &[&str] = &["inr", "rs", "rupees"];
 const PERCENT: &[&str] = &["pct", "percent", "percentage", "yoy", "share", "ratio"];
-/// Words of numbers that are names, and so take no commas.
-const REFERENCE: &[&str] = &["no", "number", "code", "ref", "pincode", "pin", "year", "invoice", "pnr"];
+/// Under these, a number below one is a fraction.
+const FRACTIONS: &[&str] = &["rate", "delta", "change", "growth", "drop", "occupancy", "discount", "ctr"];
+const COUNTS: &[&str] = &["count", "num", "qty", "quantity", "items", "units", "orders", "customers", "points"];
+/// Last words of numbers that are names, and so take no commas.
+const REFERENCES: &[&str] = &["no", "number", "code", "ref", "pincode", "pin", "year", "pnr"];
 /// Words that only give a field's type.
-const SILENT: &[&str] = &["inr", "rs", "rupees", "pct", "percent", "iso", "count", "num", "list", "name", "is", "ts"];
+const SILENT: &[&str] = &["inr", "rs", "rupees", "pct", "percent", "iso", "num", "list", "name", "is", "ts"];
 /// A word of a field's name, and the unit that it stands for.
+#[rustfmt::skip]
 const UNITS: &[(&str, &str)] = &[
-    ("days", "days"),
-    ("hours", "hours"),
-    ("hrs", "hours"),
-    ("minutes", "minutes"),
-    ("mins", "minutes"),
-    ("weeks", "weeks"),
-    ("months", "months"),
-    ("years", "years"),
-    ("kg", "kg"),
-    ("km", "km"),
-    ("m", "m"),
-    ("mm", "mm"),
-    ("litres", "litres"),
-    ("liters", "litres"),
-    ("ml", "ml"),
-    ("c", "°C"),
-    ("celsius", "°C"),
-    ("sqft", "sq ft"),
-    ("kwh", "kWh"),
-    ("kmph", "km/h"),
+    ("days", "days"), ("hours", "hours"), ("hrs", "hours"), ("minutes", "minutes"), ("mins", "minutes"),
+    ("min", "minutes"), ("weeks", "weeks"), ("months", "months"), ("years", "years"), ("kg", "kg"), ("km", "km"),
+    ("m", "m"), ("mm", "mm"), ("litres", "litres"), ("liters", "litres"), ("ml", "ml"), ("c", "°C"),
+    ("celsius", "°C"), ("sqft", "sq ft"), ("kwh", "kWh"), ("kmph", "km/h"),
 ];
 
 /// One field that a person could be told.
@@ -142,43 +57,53 @@ pub struct Item<'a> {
     pub unit: Option<&'static str>,
 }
 
+impl Item<'_> {
+    pub fn is_labelled(&self, words: &[&str]) -> bool {
+        has(&self.label, words)
+    }
+}
+
+/// The payload's fields, and those of the objects directly inside it.
 pub fn items<'a>(sheet: &Sheet<'a>) -> Vec<Item<'a>> {
     let mut items = Vec::new();
-    collect(sheet, sheet.payload(), "", &mut items);
+    for (name, value) in speakable(sheet, sheet.payload()) {
+        if value.0.is_object() && fields::date_of(value).is_none() {
+            items.extend(speakable(sheet, value).filter_map(|(inner, value)| {
+                // An object's name or amount is the object's own.
+                let is_own = is_one_of(inner, &["name", "title", "label", "value", "amount", "date", "count"]);
+                let key = if is_own { format!("{name}_{inner}") } else { inner.to_owned() };
+                item(sheet, &key, format!("trigger.payload.{name}.{inner}"), value)
+            }));
+        } else {
+            items.extend(item(sheet, name, format!("trigger.payload.{name}"), value));
+        }
+    }
     items
 }
 
-fn collect<'a>(sheet: &Sheet<'a>, object: Loose<'a>, parent: &str, items: &mut Vec<Item<'a>>) {
-    for (name, value) in object.fields().take(MOST_FIELDS) {
+fn speakable<'a>(sheet: &Sheet, object: Loose<'a>) -> impl Iterator<Item = (&'a str, Loose<'a>)> + use<'a> {
+    let for_customer = sheet.is_for_customer();
+    object.fields().take(MOST_FIELDS).filter(move |(name, value)| {
         let key = snake_case(name);
-        let has = |words: &[&str]| text::words(&key).any(|word| is_one_of(word, words));
         let is_reference = key.ends_with("_id") && value.text().is_some_and(is_printed_reference);
-        let is_private = sheet.is_for_customer() && (has(PRIVATE) || key == "cost_price");
-        if (has(UNSPOKEN) && !is_reference && !value.0.is_number())
-            || is_private
-            || key == "metric_or_topic"
-            || key.len() > 40
-        {
-            continue;
-        }
-        if value.0.is_object() && fields::date_of(value).is_none() {
-            if parent.is_empty() {
-                collect(sheet, value, &key, items);
-            }
-        } else if !(value.0.is_number() && has(UNSPOKEN) && !has(&["slots"])) {
-            let path = if parent.is_empty() {
-                format!("trigger.payload.{name}")
-            } else {
-                format!("trigger.payload.{parent}.{name}")
-            };
-            // An object's name or amount is the object's own.
-            let is_generic = is_one_of(&key, &["name", "title", "label", "value", "amount", "date", "count"]);
-            let key = if is_generic && !parent.is_empty() { format!("{parent}_{key}") } else { key };
-            items.extend(read(&key, value).and_then(|(value, unit)| {
-                Some(Item { path, label: label(&key, unit), value: sheet.quotable(value)?, unit })
-            }));
-        }
-    }
+        let is_private = has(&key, PRIVATE) || key == "cost_price";
+        // The times on offer go in the ask.
+        let is_on_offer = fields::SLOTS.contains(name) && value.number().is_none();
+        (is_reference || !has(&key, UNSPOKEN))
+            && !(for_customer && (is_private || is_on_offer))
+            && key != "metric_or_topic"
+            && key.len() <= LONGEST_KEY
+    })
+}
+
+fn item<'a>(sheet: &Sheet, name: &str, path: String, value: Loose<'a>) -> Option<Item<'a>> {
+    let key = snake_case(name);
+    let (value, unit) = read(&key, value)?;
+    Some(Item { path, label: label(&key, unit), value: sheet.quotable(value)?, unit })
+}
+
+fn has(key: &str, words: &[&str]) -> bool {
+    text::words(key).any(|word| is_one_of(word, words))
 }
 
 /// "INV-204" is printed on a bill; "m_017_shop" is a database's.
@@ -186,7 +111,7 @@ fn is_printed_reference(id: &str) -> bool {
     id.len() <= 16 && phrases::has_digit(id) && id.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'-'))
 }
 
-fn snake_case(name: &str) -> String {
+pub fn snake_case(name: &str) -> String {
     let mut key = String::with_capacity(name.len());
     let mut after_lower = false;
     for letter in name.chars() {
@@ -200,62 +125,51 @@ fn snake_case(name: &str) -> String {
 }
 
 fn read<'a>(key: &str, value: Loose<'a>) -> Option<(Value<'a>, Option<&'static str>)> {
-    let has = |words: &[&str]| text::words(key).any(|word| is_one_of(word, words));
-    let written = value.text().unwrap_or_default();
-    if let Some(flag) = value.0.as_bool() {
-        return Value::when(flag).map(|yes| (yes, None));
+    if let Some(days) = value.text().and_then(|text| text.strip_suffix('d')?.parse::<u16>().ok()) {
+        return Some((Value::Number(days.into()), Some("days")));
     }
-    if let Some(day) = fields::date_of(value) {
-        return Some((fields::time_of(value).map_or(Value::Date(day), |time| Value::Moment(day, time)), None));
-    }
-    if let Some(time) = fields::time_of(value) {
-        return Some((Value::Time(time), None));
-    }
-    let Some(number) = value.number().filter(|number| number.abs() < 1e11) else {
-        let words = if value.0.is_array() { fields::list(value).map(first_few) } else { fields::words(value) };
-        return words.filter(|_| value.number().is_none()).map(|words| (words, None));
+    let plain = match (fields::date_of(value), fields::time_of(value), value.number()) {
+        (Some(day), Some(time), _) => Value::Moment(day, time),
+        (Some(day), None, _) => Value::Date(day),
+        (None, Some(time), _) => Value::Time(time),
+        (None, None, Some(number)) => return read_number(key, value, number).filter(|_| number.abs() < 1e11),
+        _ if value.0.is_array() => Value::list(fields::names(value).take(MOST_LISTED))?,
+        _ => value.flag().map_or_else(|| fields::words(value), Value::when)?,
     };
-    let unit = text::words(key).find_map(|word| UNITS.iter().find(|(name, _)| *name == word)).map(|(_, unit)| *unit);
-    let is_count = has(&["count", "num", "qty", "quantity", "items", "units", "orders", "customers"]);
-    Some(match unit {
-        _ if has(PERCENT) || written.ends_with('%') => (percent(key, value)?, None),
-        _ if has(&["inr", "rs", "rupees"]) || written.starts_with(['₹', 'R']) => (fields::money(value)?, None),
-        Some(_) if !mentions(key, &["per"]) => (Value::Number(number), unit),
-        _ if has(MONEY) && !is_count && !has(&["no", "number"]) => (fields::money(value)?, None),
-        _ if text::words(key).last().is_some_and(|last| is_one_of(last, REFERENCE)) => {
-            (Value::text(number.to_string()), None)
-        }
-        _ if has(&["rate", "delta", "change", "growth", "drop", "occupancy"]) && number.abs() < 1.0 => {
-            (Value::Percent(number), None)
-        }
-        _ => (Value::Number(number), None),
-    })
+    Some((plain, None))
 }
 
-/// Under a name that says "percent", a whole number is in percent already.
-fn percent<'a>(key: &str, value: Loose<'a>) -> Option<Value<'a>> {
-    match value.0.as_u64() {
-        Some(2) if !key.contains("ratio") => Some(Value::Percent(0.02)),
-        _ => fields::percent(value),
-    }
-}
-
-fn first_few(list: Value) -> Value {
-    match list {
-        Value::List(items) => Value::List(items.into_iter().take(4).collect()),
-        other => other,
-    }
+fn read_number<'a>(key: &str, value: Loose<'a>, number: f64) -> Option<(Value<'a>, Option<&'static str>)> {
+    let written = value.text().unwrap_or_default();
+    let last = text::words(key).last().unwrap_or_default();
+    // A leading "min" is a minimum.
+    let is_unit = |(name, _): &&(&str, &str)| has(key, &[name]) && (*name != "min" || last == "min");
+    let unit = UNITS.iter().find(is_unit).map(|(_, unit)| *unit).filter(|_| !has(key, &["per"]));
+    let typed = match () {
+        // Under a name that says "percent", a whole number is in percent already.
+        () if has(key, PERCENT) && value.0.is_i64() && number.abs() > 1.0 => Value::Percent(number / 100.0),
+        () if has(key, PERCENT) || written.ends_with('%') => fields::percent(value)?,
+        () if has(key, RUPEES) || written.starts_with(['₹', 'R', 'I']) => fields::money(value)?,
+        () if unit.is_some() => return Some((Value::Number(number), unit)),
+        () if is_one_of(last, REFERENCES) && !has(key, &["last", "per", "this"]) => {
+            Value::text(if written.is_empty() { number.to_string() } else { written.to_owned() })
+        }
+        () if has(key, FRACTIONS) && number.abs() < 1.0 => Value::Percent(number),
+        () if has(key, MONEY) && !has(key, COUNTS) => fields::money(value)?,
+        () => Value::Number(number),
+    };
+    Some((typed, None))
 }
 
 fn label(key: &str, unit: Option<&str>) -> String {
     let is_unit = |word: &str| UNITS.iter().any(|(name, own)| *name == word && Some(*own) == unit);
-    let words: Vec<&str> = text::words(key).filter(|word| !is_one_of(word, SILENT) && !is_unit(word)).collect();
-    let spelt = words.into_iter().map(|word| match word {
-        "no" | "id" => "number".into(),
+    let words = text::words(key).filter(|word| !is_one_of(word, SILENT) && !is_unit(word));
+    let spelt = words.map(|word| match word {
+        "no" | "id" if key.ends_with(word) => "number".into(),
         "qty" => "quantity".into(),
         "avg" => "average".into(),
         "temp" => "temperature".into(),
         _ => phrases::spell(word),
     });
-    spelt.collect::<Vec<_>>().join(" ")
+    spelt.collect::<Vec<_>>().join(" ").replace("no show", "no-show")
 }

@@ -77,7 +77,7 @@ impl Templates {
     }
 
     /// Each template as the body of a request to Meta's `message_templates` endpoint.
-    pub fn submissions(&self) -> impl Iterator<Item = Value> {
+    pub(crate) fn submissions(&self) -> impl Iterator<Item = Value> {
         self.each().zip(LANGUAGES.into_iter().cycle()).map(|((template, frame, pattern), language)| {
             let mut variables = 1..;
             let numbered = pattern.0.iter().map(|part| match part {
