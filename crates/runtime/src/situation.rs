@@ -9,8 +9,10 @@ use vera_proto::{Case, Cases, Document};
 use crate::cache::DerivedCache;
 
 static CATEGORIES: LazyLock<DerivedCache<Value>> = LazyLock::new(|| DerivedCache::new(16 << 20));
-/// Only has to outlast one request.
-static RECORDS: LazyLock<DerivedCache<Value>> = LazyLock::new(|| DerivedCache::new(2 << 20));
+/// Only has to outlast one request, and is kept small so that what it frees is still in the processor's cache.
+static RECORDS: LazyLock<DerivedCache<Value>> = LazyLock::new(|| DerivedCache::new(128 << 10));
+/// The most that one record counts for, so that a rare large one still fits.
+const HEAVIEST_RECORD: usize = 8 << 10;
 
 /// The parsed contexts of one case of the batch.
 pub fn of(cases: &Cases, case: &Case) -> Situation {
@@ -18,7 +20,7 @@ pub fn of(cases: &Cases, case: &Case) -> Situation {
     Situation {
         now: dates::from_seconds(cases.now),
         replay: case.replay,
-        category: parse_with(&CATEGORIES, category(cases, case)),
+        category: parse_with(&CATEGORIES, usize::MAX, category(cases, case)),
         merchant: parse(case.merchant.as_ref()),
         customer: parse(case.customer.as_ref()),
         trigger: parse(case.trigger.as_ref()),
@@ -31,7 +33,7 @@ pub fn category<'a>(cases: &'a Cases, case: &Case) -> Option<&'a Document> {
 
 /// A merchant, customer or trigger. An absent one is null.
 pub fn parse(document: Option<&Document>) -> Arc<Value> {
-    parse_with(&RECORDS, document)
+    parse_with(&RECORDS, HEAVIEST_RECORD, document)
 }
 
 /// Forgets what was parsed before the latest teardown.
@@ -40,8 +42,8 @@ pub fn enter(epoch: u64) {
     RECORDS.enter(epoch);
 }
 
-fn parse_with(cache: &DerivedCache<Value>, document: Option<&Document>) -> Arc<Value> {
+fn parse_with(cache: &DerivedCache<Value>, heaviest: usize, document: Option<&Document>) -> Arc<Value> {
     let Some(Document { digest, payload, .. }) = document else { return Arc::default() };
     // The context service refused anything unreadable when it was pushed.
-    cache.get_or_derive(*digest, payload.len(), || serde_json::from_slice(payload).unwrap_or_default())
+    cache.get_or_derive(*digest, payload.len().min(heaviest), || serde_json::from_slice(payload).unwrap_or_default())
 }

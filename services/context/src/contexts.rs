@@ -1,29 +1,28 @@
 //! Pushed contexts: versions, counts, and gathering them into cases.
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 use vera_domain::{Loose, Merchant};
 use vera_proto::{Case, Cases, ContextCounts, Document, PushRequest, PushResponse, Scope, StoredContext};
 use vera_runtime::situation;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
-    Context, Error, keys, stamp,
+    Context, Error, keys, readable, stamp,
     store::{Change, Partition, decode, decode_count, until_settled},
 };
 
 impl Context {
     pub(crate) async fn push(&self, push: PushRequest) -> Result<PushResponse, Error> {
-        let payload = parse_object(&push.payload)?;
-        until_settled(|| self.try_push(&push, &payload)).await
+        readable::check_object(&push.payload).map_err(|cause| Error::Invalid(format!("payload: {cause}")))?;
+        until_settled(|| self.try_push(&push)).await
     }
 
-    async fn try_push(&self, push: &PushRequest, payload: &Map<String, Value>) -> Result<Option<PushResponse>, Error> {
+    async fn try_push(&self, push: &PushRequest) -> Result<Option<PushResponse>, Error> {
         let (key, mut change) = (keys::context(push.scope(), &push.id), Change::default());
         let [stored] = self.store.watch(&mut change, [key.clone()]).await?;
         match decode::<StoredContext>(&stored)? {
             Some(StoredContext { document: Some(held), stored_at, .. }) if held.version >= push.version => {
-                // Key order and spacing do not make another payload.
-                let accepted = held.version == push.version && parse_object(&held.payload)? == *payload;
+                let accepted = held.version == push.version && is_same_json(&held.payload, &push.payload);
                 return Ok(Some(PushResponse { accepted, version: held.version, digest: held.digest, stored_at }));
             }
             Some(_) => {}
@@ -84,7 +83,7 @@ impl Context {
     }
 }
 
-/// Whatever passes here, every part can read later: the parser also bounds nesting.
-fn parse_object(payload: &[u8]) -> Result<Map<String, Value>, Error> {
-    serde_json::from_slice(payload).map_err(|error| Error::Invalid(format!("payload must be a JSON object: {error}")))
+/// Key order and spacing do not make another payload.
+fn is_same_json(one: &[u8], other: &[u8]) -> bool {
+    one == other || serde_json::from_slice::<Value>(one).ok() == serde_json::from_slice(other).ok()
 }

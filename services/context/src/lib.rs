@@ -8,6 +8,7 @@ mod erasure;
 mod error;
 mod keys;
 mod policy;
+mod readable;
 mod receipts;
 mod reply_commit;
 mod reply_load;
