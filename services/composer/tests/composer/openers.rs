@@ -1,0 +1,225 @@
+//! The decisions that the built-in playbooks make.
+
+use std::collections::HashSet;
+
+use serde_json::{Value, json};
+use vera_proto::{Cta, Dialogue, Language, Thread, Withheld, Work};
+
+use crate::scene::Scene;
+
+fn bare() -> Value {
+    json!({"placeholder": true, "metric_or_topic": "anything"})
+}
+
+fn recall() -> Scene {
+    let slots = json!([
+        {"iso": "2026-06-06T10:00:00+05:30", "label": "Sat 6 Jun, 10am"},
+        {"iso": "2026-06-09T18:00:00+05:30", "label": "Tue 9 Jun, 6pm"},
+        {"iso": "2026-06-10T17:30:00+05:30"},
+    ]);
+    Scene::customer(
+        "recall_due",
+        json!({"service_due": "6_month_cleaning", "due_date": "2026-06-12", "available_slots": slots}),
+    )
+}
+
+#[test]
+fn a_trigger_that_the_record_contradicts_gets_the_truth() {
+    Scene::owner("perf_dip", bare()).says(&["9.2%", "no cause for worry"]).omits(&["fell", "down"]);
+    Scene::owner("renewal_due", bare()).says(&["263 days", "nothing to renew"]);
+    Scene::owner("gbp_unverified", bare()).says(&["shows as verified"]);
+    Scene::owner("perf_spike", bare())
+        .with("merchant.performance.delta_7d", json!({"calls_pct": -0.2}))
+        .says(&["in fact", "20%"]);
+}
+
+#[test]
+fn a_dip_reads_the_same_however_its_size_is_written() {
+    for size in [json!(-0.35), json!("-35%"), json!(-35), json!(0.35)] {
+        let scene = Scene::owner("perf_dip", json!({"metric": "leads", "delta_pct": size}));
+        scene.says(&["35%"]).omits(&["rose", "worry"]);
+    }
+}
+
+#[test]
+fn a_milestone_not_yet_reached_is_never_congratulated() {
+    for payload in
+        [json!({"value_now": 96, "milestone_value": 100}), json!({"is_imminent": true, "milestone_value": 100})]
+    {
+        let mut scene =
+            Scene::owner("milestone_reached", payload).with("trigger.payload.metric", json!("review_count"));
+        scene.plain = true;
+        let drafts = scene.opening().drafts;
+        assert!(!drafts.is_empty() && drafts.iter().all(|draft| !draft.body.contains("reached")), "{drafts:?}");
+    }
+}
+
+#[test]
+fn prices_are_compared_only_for_the_same_service() {
+    let rival = |offer| {
+        Scene::owner("competitor_opened", json!({"competitor_name": "Pearl", "distance_m": 650, "their_offer": offer}))
+    };
+    rival("Cleaning @ ₹299").says(&["Pearl opened 650 m away", "₹150 under yours", "Don't match"]);
+    rival("Cleaning @ ₹599").says(&["₹150 cheaper"]);
+    rival("X-ray @ ₹299").omits(&["₹150"]);
+}
+
+#[test]
+fn an_offer_that_does_not_run_on_the_day_is_pointed_out() {
+    let on = |time| Scene::owner("ipl_match_today", json!({"match": "A vs B", "match_time_iso": time}));
+    on("2026-06-07T19:30:00+05:30").says(&["today at 7:30pm", "doesn't run on a Sunday"]);
+    on("2026-06-09T19:30:00+05:30").says(&["Tue 9 Jun"]).omits(&["doesn't run", "today"]);
+}
+
+#[test]
+fn a_catalogue_idea_is_never_passed_off_as_live() {
+    let scene = Scene::owner("dormant_with_vera", bare())
+        .with("merchant.offers", json!([]))
+        .with("merchant.customer_aggregate", json!({}));
+    let proposal = scene.says(&["Night Guard @ ₹2,150", "47%"]).omits(&["is live"]).proposal();
+    assert_eq!(
+        (proposal.work(), &*proposal.offer, proposal.offer_is_live),
+        (Work::Offer, "Night Guard @ ₹2,150", false)
+    );
+}
+
+#[test]
+fn a_search_in_another_city_is_not_cited() {
+    Scene::owner("curious_ask_due", bare()).says(&["night guard"]).omits(&["mumbai"]);
+}
+
+#[test]
+fn research_carries_its_source_effect_and_cohort() {
+    let scene = Scene::owner("research_digest", json!({"top_item_id": "d1"}));
+    let draft = scene.says(&["Molar Letters, p.7", "44% fewer fillings", "587"]).draft();
+    assert_eq!(draft.dialogue.unwrap().proposal.unwrap().digest_item_id, "d1");
+    assert!(draft.evidence.iter().any(|fact| fact.value == "587" && fact.source == "merchant.customer_aggregate"));
+    assert_eq!(draft.author.unwrap().version, "knowledge@1");
+}
+
+#[test]
+fn another_digest_item_does_not_stand_in_for_a_missing_rule() {
+    let digest = json!([{"id": "d2", "kind": "compliance", "title": "Keep a waste log"}]);
+    let rule = |payload| Scene::owner("regulation_change", payload).with("category.digest", digest.clone());
+    rule(json!({"top_item_id": "gone", "deadline": "15 July 2026"})).says(&["15 Jul"]).omits(&["waste"]);
+    rule(bare()).says(&["waste"]);
+}
+
+#[test]
+fn a_replay_works_nothing_out_from_the_clock() {
+    let mut festival =
+        Scene::owner("festival_upcoming", json!({"festival": "Onam", "date": "2026-06-20"})).says(&["13 days"]);
+    festival.case.replay = true;
+    festival.says(&["20 Jun"]).omits(&["13 days"]);
+    let mut appointment = Scene::customer("appointment_tomorrow", bare()).says(&["tomorrow, Mon 8 Jun"]);
+    appointment.case.replay = true;
+    appointment.omits(&["tomorrow", "8 Jun"]);
+}
+
+#[test]
+fn only_slots_that_are_still_open_are_offered() {
+    let mut scene = recall().says(&["1 for Tue 9 Jun, 6pm", "2 for Wed 10 Jun, 5:30pm", "₹449"]).omits(&["6 Jun"]);
+    assert_eq!(scene.draft().cta(), Cta::MultiChoiceSlot);
+    scene.case.taken_slots = vec![scene.proposal().slots[0].key.clone()];
+    let labels: Vec<_> = scene.omits(&["9 Jun"]).proposal().slots.into_iter().map(|slot| slot.label).collect();
+    assert_eq!(labels, ["Wed 10 Jun, 5:30pm"]);
+}
+
+#[test]
+fn a_customer_sees_only_offers_that_they_agreed_to_and_can_take() {
+    let offers = json!([{"title": "First Visit @ ₹99"}, {"title": "Polish @ ₹350"}]);
+    let scene = Scene::customer("recall_due", bare()).with("merchant.offers", offers).omits(&["₹"]);
+    scene.with("customer.consent.scope", json!(["promotional_offers"])).says(&["Polish"]).omits(&["First Visit"]);
+}
+
+#[test]
+fn names_are_handled_with_care() {
+    let named = |name| recall().with("customer.identity.name", name);
+    named(json!("Ira (parent: Mala)")).says(&["Mala,", "Ira's"]).omits(&["parent"]);
+    named(json!("Col. (Retd.) Rao")).says(&["Col. Rao,"]);
+    named(json!("(walk-in)")).says(&["Hi there,"]);
+    named(Value::Null).says(&["Hi there,"]);
+    let relative = named(json!("Mr. Rao")).with("customer.preferences", json!({"channel": "whatsapp_via_son"}));
+    relative.with("customer.identity.language_pref", json!("hi")).says(&["नमस्ते जी,", "Rao जी की"]).omits(&["Mr"]);
+
+    let owner = |name| Scene::owner("perf_dip", bare()).with("merchant.identity.owner_first_name", name);
+    owner(json!("Nalini")).says(&["Dr. Nalini,"]);
+    owner(json!("Dr. Nalini")).omits(&["Dr. Dr"]);
+    owner(Value::Null).says(&["Lotus Dental team,"]);
+}
+
+#[test]
+fn the_language_follows_what_the_reader_lists() {
+    let owner = |languages| Scene::owner("perf_dip", bare()).with("merchant.identity.languages", languages);
+    let cases = [
+        (json!(["en", "hi", "mr"]), Language::Hinglish),
+        (json!(["en", "hi", "kn"]), Language::English),
+        (json!("Hindi"), Language::Hindi),
+        (Value::Null, Language::English),
+    ];
+    for (languages, language) in cases {
+        assert_eq!(owner(languages).draft().language(), language);
+    }
+    let customer = |listed| recall().with("customer.identity.language_pref", json!(listed));
+    assert_eq!(customer("hi-en mix").draft().language(), Language::Hinglish);
+    customer("ta-en mix").says(&["vanakkam from Lotus Dental"]);
+    customer("hi").says(&["12 जून"]);
+}
+
+#[test]
+fn the_owner_is_told_what_cannot_go_to_the_customer() {
+    let refill = Scene::customer("chronic_refill_due", bare()).says(&["Dr. Nalini", "Kabir", "held it back"]);
+    assert!(refill.opening().to_owner);
+
+    let mut withheld = Scene::owner("recall_due", bare());
+    withheld.case.set_withheld(Withheld::RemindersOff);
+    let promotion =
+        withheld.says(&["Kabir", "reminders off"]).with("trigger.kind", json!("customer_lapsed_soft")).opening();
+    assert!(promotion.drafts.is_empty() && promotion.held_back.contains("consent"));
+}
+
+#[test]
+fn the_same_trigger_again_gets_another_message() {
+    for mut scene in [Scene::owner("competitor_opened", bare()), Scene::customer("recall_due", bare())] {
+        let mut bodies = HashSet::new();
+        for _ in 0..2 {
+            let body = scene.draft().body;
+            assert_eq!(body, scene.draft().body, "the same input must give the same message");
+            scene = scene.after(&body);
+            assert!(bodies.insert(body));
+        }
+    }
+}
+
+#[test]
+fn when_every_wording_has_been_sent_nothing_is() {
+    let mut scene = Scene::customer("appointment_tomorrow", bare());
+    for _ in 0..12 {
+        let Some(draft) = scene.opening().drafts.pop() else { break };
+        scene = scene.after(&draft.body);
+    }
+    assert!(scene.opening().held_back.contains("already"));
+}
+
+#[test]
+fn a_follow_up_keeps_the_proposal_in_other_words() {
+    for first in [recall(), Scene::owner("competitor_opened", bare())] {
+        let (body, proposal) = (first.draft().body, first.proposal());
+        let mut again = first.with("trigger", Value::Null);
+        let dialogue = Dialogue { proposal: Some(proposal.clone()), ..Dialogue::default() };
+        again.case.thread = Some(Thread { dialogue: Some(dialogue), ..Thread::default() });
+        assert_eq!(again.proposal(), proposal);
+        assert!(again.says(&["as you asked", &proposal.subject]).draft().body.len() < body.len());
+    }
+}
+
+#[test]
+fn a_long_message_loses_whole_clauses() {
+    let quote = "the front desk kept us waiting and nobody said why at all";
+    let review =
+        || Scene::owner("review_theme_emerged", json!({"theme": "wait_long", "count": 5, "common_quote": quote}));
+    review().says(&["long wait", quote, "659"]);
+    let name = json!("Venkatanarasimharajuvaripeta Lakshminarayana Subramaniam");
+    let body = review().with("merchant.identity.owner_first_name", name).says(&[quote]).omits(&["659"]).draft().body;
+    assert!(body.ends_with(['.', '?']));
+}
