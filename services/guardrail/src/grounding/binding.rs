@@ -28,7 +28,7 @@ impl<'a> Claim<'a> {
         Self {
             grounds,
             figure,
-            clause: Focus::clause(text, tokens),
+            clause: Focus::clause(text, tokens).with_days(text, tokens),
             counted: if figure.unit == Unit::Plain { text.counted(tokens) } else { 0 },
             direction: if figure.sign == 0 { said } else { figure.sign },
         }
@@ -43,6 +43,9 @@ impl<'a> Claim<'a> {
         match (figure.unit, amount.unit) {
             (claimed, known) if claimed == known => figure.states(amount.value),
             (_, Unit::Unknown) => !figure.is_free() && figure.states(amount.value * figure.size),
+            (Unit::Plain, Unit::Percent) if self.grounds.text.word(figure.tokens.end).starts_with("point") => {
+                figure.states(amount.value)
+            }
             (Unit::Plain, Unit::Percent) => figure.share.is_some_and(|share| is_near_share(share, amount.value)),
             // A unit can go unsaid, but not before a noun: "18 calls" is no price.
             (Unit::Plain, Unit::Money | Unit::Degrees | Unit::Time | Unit::Times) => {
@@ -165,7 +168,8 @@ impl<'a> Claim<'a> {
                 && !rival.what.implied
                 && (!rival.in_prose() || fact.in_prose() || matches!(rival.what.unit, Unit::Money | Unit::Percent))
                 && is_kin(&rival)
-                && rival.is_about_others() == fact.is_about_others()
+                && (rival.is_about_others() == fact.is_about_others()
+                    || (rival.has(RIVAL) && !text.clause(self.at()).marks.has(OWN)))
                 && rival.origin() == fact.origin()
                 && self.clause.prefers(&rival, fact)
                 && !is_quoted_too(rival.what)
@@ -192,6 +196,18 @@ impl<'a> Claim<'a> {
         let before = text.leading(tokens).find(is_party).map(|token| token.marks).unwrap_or_default();
         let after = text.trailing(tokens).take(3).take_while(|token| !token.has(THAN | UP | DOWN)).find(is_party);
         let after = after.map(|token| token.marks).unwrap_or_default();
+        // A published figure is about the trade, where the reader has one of their own.
+        let is_said_of_reader = text.word(tokens.end) == "of" && text.has(tokens.end + 1, OWN);
+        let is_readers = |own: Fact<Amount>| {
+            own.source().is_empty() && own.what.unit == fact.what.unit && self.clause.shared(&own) != 0
+        };
+        if is_said_of_reader
+            && !fact.source().is_empty()
+            && !clause.has(IF)
+            && self.grounds.evidence.amounts().any(is_readers)
+        {
+            return Err("is someone else's figure");
+        }
         if fact.is_about_others() {
             let names_them = || {
                 fact.has(RIVAL)

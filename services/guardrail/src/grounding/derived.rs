@@ -105,13 +105,19 @@ impl<'a> Search<'a> {
             });
             counts.take(4).for_each(|count| self.offer(value * count.number, Unit::Money, 0, 0));
         }
-        if unit == Unit::Percent && direction == 0 && claim.sentence_has(NOT | GAP | OPPOSITE) {
+        if unit == Unit::Percent
+            && direction == 0
+            && (claim.sentence_has(NOT | GAP | OPPOSITE)
+                || (claim.grounds.evidence.is_small()
+                    && claim.clause.among(fact.own_terms()) == 0
+                    && claim.direction == 0))
+        {
             self.offer(100.0 - value, unit, 0, 0);
         }
         if let Some(days) =
             claim.grounds.text.rate(&claim.figure.tokens).filter(|_| !matches!(unit, Unit::Percent | Unit::Time))
         {
-            let periods = period.map_or(vec![30.0, 365.0], |known| vec![known]);
+            let periods = period.map_or(vec![30.0, 90.0, 365.0], |known| vec![known]);
             for known in periods {
                 self.offer(value / in_periods(known, days), unit, fact.metrics(), 0);
             }
@@ -219,7 +225,11 @@ impl<'a> Search<'a> {
         if are_parts && first.shares_record(second) && !is_change {
             self.offer(100.0 * a / (a + b), Unit::Percent, 0, 0);
         }
-        let both_named = || [first, second].iter().all(|fact| self.is_quoted(fact) || claim.clause.shared(fact) != 0);
+        let both_named = || {
+            [first, second].iter().all(|fact| {
+                self.is_quoted(fact) || Focus::sentence(claim.grounds.text, &claim.figure.tokens).shared(fact) != 0
+            })
+        };
         if yardstick.is_none() && (claim.sentence_has(TOTAL) || (are_parts && (both_named() || unit == Unit::Money))) {
             self.offer(a + b, unit, metrics, 0);
         }

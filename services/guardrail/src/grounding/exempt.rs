@@ -63,6 +63,24 @@ fn is_choice(text: &Reading, figure: &Figure) -> bool {
         && text.tokens.get(figure.tokens.end).is_none_or(|next| next.term.is_none() || next.spent || next.has(REPLY))
 }
 
+/// The five of "five sessions cost ₹3,500", which the price answers for.
+fn is_quantity(grounds: &Grounds, figure: &Figure) -> bool {
+    let sentence = &grounds.text.sentence(figure.tokens.start).tokens;
+    let mut prices = grounds
+        .text
+        .figures
+        .iter()
+        .filter(|price| price.unit == Unit::Money && !price.is_free() && sentence.contains(&price.tokens.start))
+        .take(4);
+    prices.any(|price| {
+        grounds.evidence.amounts().any(|each| {
+            each.origin() == Origin::Record
+                && matches!(each.what.unit, Unit::Money | Unit::Unknown)
+                && price.states(each.what.value * figure.number)
+        })
+    })
+}
+
 fn is_counted_in_evidence(grounds: &Grounds, figure: &Figure) -> bool {
     let noun = Focus::of(grounds.text, figure.tokens.end..figure.tokens.end + 1);
     grounds
@@ -76,17 +94,23 @@ pub fn is_proposal(grounds: &Grounds, figure: &Figure) -> bool {
     let (text, tokens) = (grounds.text, &figure.tokens);
     let (clause, sentence) = (text.clause(tokens.start), text.sentence(tokens.start));
     let is_presumed = text.leading(tokens).take(4).any(|token| token.has(OWN | PRIOR)) && !clause.marks.has(SUGGEST);
-    let is_ours = grounds.proposes(tokens.start) || sentence.marks.has(DRAFT) || grounds.is_drafted(tokens.start);
+    let is_ours = (grounds.proposes(tokens.start) && !text.asserts(tokens.start))
+        || clause.marks.has(DRAFT | HARMLESS)
+        || grounds.is_drafted(tokens.start);
     let mut noun = text.trailing(tokens).take(3).take_while(|token| matches!(token.shape, Shape::Word));
     let is_suggested = grounds.audience != Audience::Customer
         && text.leading_in_sentence(tokens).chain(text.trailing(tokens)).any(|token| token.has(SUGGEST));
     let is_outcome = text.direction_near(tokens) != 0 || clause.marks.has(PEER | SOURCE_BEFORE | SOURCE_AFTER);
+    let is_supposed = text
+        .span(clause.tokens.start..tokens.start)
+        .iter()
+        .take(3)
+        .any(|token| matches!(text.text.get(token.start..token.end), Some("If" | "if" | "Agar" | "agar" | "अगर")));
     match figure.unit {
+        Unit::Plain if is_supposed || is_quantity(grounds, figure) => !is_presumed,
         Unit::Plain if figure.number <= MOST_ITEMS && figure.step == 1.0 => {
             let is_reported = |token: &Token| token.has(FLOW | PEOPLE | PEER) || token.is(const { Term::of("slot") });
             match noun.find(|token| token.has(WORK | METRIC | PEOPLE | PEER)) {
-                // "Five sessions would cost ₹3,500" is checked by its price.
-                _ if clause.marks.has(MONEY_KEY | TOTAL) && clause.marks.has(IF) => true,
                 Some(noun) if noun.has(WORK) => is_ours || !noun.has(METRIC) || clause.marks.has(IF),
                 Some(noun) if is_reported(noun) => {
                     is_suggested
@@ -104,7 +128,8 @@ pub fn is_proposal(grounds: &Grounds, figure: &Figure) -> bool {
             }
         }
         Unit::Time if figure.size < 0.01 => {
-            figure.value() * 1440.0 <= MOST_EFFORT + 0.01 && (is_ours || sentence.marks.has(EFFORT))
+            figure.value() * 1440.0 <= MOST_EFFORT + 0.01
+                && (is_ours || sentence.marks.has(EFFORT) || (figure.spelled && figure.number <= 2.0))
         }
         // How long to run something, or when to come back to it.
         Unit::Time => {

@@ -5,13 +5,11 @@ use super::{
     binding::Claim,
     derived,
     evidence::{Amount, Fact, Origin},
-    exempt,
-    focus::Focus,
-    offers,
+    exempt, offers,
 };
 use crate::{
     findings::Findings,
-    reading::{Figure, Term, marks::*},
+    reading::{Term, marks::*},
 };
 
 const UNFOUND: Objection = "is not in the evidence and does not follow from it";
@@ -25,7 +23,7 @@ pub fn check(grounds: &Grounds, findings: &mut Findings) {
                 let bytes = grounds.text.bytes(figure.tokens.clone());
                 if is_leak(grounds, &fact) && derived::follows(&claim).is_err() {
                     findings.error("private_data", bytes, "a customer must not be told the merchant's own figures");
-                } else if !cited && lacks_citation(grounds, figure, &fact) {
+                } else if !cited && lacks_citation(grounds, &fact) {
                     findings.warning("missing_citation", bytes, "this figure has a source that the text does not name");
                     cited = true;
                 }
@@ -75,8 +73,7 @@ fn is_leak(grounds: &Grounds, fact: &Fact<Amount>) -> bool {
         && (fact.has(PEER) || !fact.own_terms().iter().any(is_on_listing))
 }
 
-fn lacks_citation(grounds: &Grounds, figure: &Figure, fact: &Fact<Amount>) -> bool {
-    let is_label = |source: &[Term]| matches!(source, [only] if [const { Term::of("internal") }, const { Term::of("external") }].contains(only));
-    let source = fact.source();
-    !source.is_empty() && !is_label(source) && Focus::passage(grounds.text, &figure.tokens).among(source) == 0
+fn lacks_citation(grounds: &Grounds, fact: &Fact<Amount>) -> bool {
+    let is_named = |term: Term| fact.source().iter().any(|own| own.matches(term));
+    !fact.source().is_empty() && !grounds.text.terms(0..grounds.text.tokens.len()).any(is_named)
 }

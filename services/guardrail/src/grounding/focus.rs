@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::evidence::Fact;
-use crate::reading::{Reading, Role, Term, Unit, marks::*};
+use crate::reading::{Reading, Role, Term, Token, Unit, marks::*};
 
 const CAPACITY: usize = 32;
 /// How many tokens on each side of a claim are looked at, however long its clause or sentence.
@@ -57,18 +57,28 @@ impl Focus {
             marks: Marks::default(),
             names_period: false,
         };
-        for token in tokens.filter_map(|at| text.tokens.get(at)).filter(|token| !token.spent) {
-            focus.marks |= token.marks;
-            focus.names_period |= matches!(token.role, Role::Period(_));
-            let Some(term) = token.term.filter(|term| focus.count < CAPACITY && !focus.terms().contains(term)) else {
-                continue;
-            };
-            focus.terms[focus.count] = term;
-            focus.specific |=
-                u32::from(!token.has(METRIC | PEOPLE | STATE | PRIOR | OFFER_KEY | MONEY_KEY | TASK)) << focus.count;
-            focus.count += 1;
-        }
+        tokens.filter_map(|at| text.tokens.get(at)).filter(|token| !token.spent).for_each(|token| focus.add(token));
         focus
+    }
+
+    /// Also the weekdays and months of the clause, which tell Monday's figure from Friday's.
+    pub fn with_days(mut self, text: &Reading, tokens: &Range<usize>) -> Self {
+        let clause = text.span(around(&text.clause(tokens.start).tokens, tokens));
+        clause
+            .iter()
+            .filter(|token| token.spent && matches!(token.role, Role::Weekday(_) | Role::Month(_)))
+            .for_each(|token| self.add(token));
+        self
+    }
+
+    fn add(&mut self, token: &Token) {
+        self.marks |= token.marks;
+        self.names_period |= matches!(token.role, Role::Period(_));
+        let Some(term) = token.term.filter(|term| self.count < CAPACITY && !self.has(*term)) else { return };
+        let is_generic = token.spent || token.has(METRIC | PEOPLE | STATE | PRIOR | OFFER_KEY | MONEY_KEY | TASK);
+        self.terms[self.count] = term;
+        self.specific |= u32::from(!is_generic) << self.count;
+        self.count += 1;
     }
 
     pub fn terms(&self) -> &[Term] {

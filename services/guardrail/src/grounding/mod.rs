@@ -56,6 +56,7 @@ type Objection = &'static str;
 impl Grounds<'_> {
     pub fn check(&self, cues: &[Found], findings: &mut Findings) {
         figures::check(self, findings);
+        offers::check_titles(self, findings);
         dates::check(self, findings);
         trends::check(self, findings);
         states::check(self, findings);

@@ -71,14 +71,17 @@ fn is_name(grounds: &Grounds, at: usize) -> bool {
     let run_end = (at + 1..at + 4).find(|next| !text.is_capitalised(*next)).unwrap_or(at + 1);
     let is_cited = text.has(at.wrapping_sub(1), SOURCE_BEFORE) || text.has(run_end, SOURCE_AFTER);
     let opens = opens_sentence(text, at);
-    if COMMON.binary_search(&term).is_ok() {
-        return is_cited || (heads_business && !opens) || text.has(at.wrapping_sub(1), TITLE);
-    }
     let is_acronym = word.bytes().all(|byte| byte.is_ascii_uppercase());
+    if COMMON.binary_search(&term).is_ok() {
+        let publishes = is_acronym
+            && (text.has(at + 1, REPORTS) || ["data", "report", "survey", "study"].contains(&text.word(at + 1)));
+        return is_cited || publishes || (heads_business && !opens) || text.has(at.wrapping_sub(1), TITLE);
+    }
     let is_ordinary =
         || EVERYDAY.binary_search(&term).is_ok() || WORD_ENDINGS.iter().any(|ending| word.ends_with(ending));
-    let acts = text.has(at + 1, REPORTS | SAY | PASSIVE | AHEAD)
-        || ["has", "will", "gave", "ko", "ka", "ki"].contains(&text.word(at + 1))
+    let acts = text.has(at + 1, REPORTS | SAY | AUXILIARY | AHEAD | PAST)
+        || ["will", "gave", "led", "ko", "ka", "ki"].contains(&text.word(at + 1))
+        || text.word(at + 1).ends_with("ed")
         || word.ends_with("'s")
         || word.ends_with("’s");
     let is_marked = is_acronym || is_cited || heads_business || text.has(at + 1, HONORIFIC);

@@ -1,11 +1,15 @@
 //! An offer that has ended, or is only an idea, must not be presented as one that customers can have.
 
 use super::{
-    Audience, Objection,
+    Audience, Grounds, Objection,
     binding::Claim,
-    evidence::{Amount, Fact, Standing},
+    evidence::{Amount, Fact, Origin, Standing, State},
+    focus::Focus,
 };
-use crate::reading::{Term, Token, Unit, marks::*};
+use crate::{
+    findings::Findings,
+    reading::{Term, Token, Unit, marks::*},
+};
 
 const ACTIVE: Term = Term::of("active");
 
@@ -22,20 +26,14 @@ pub fn check_price(claim: &Claim, fact: &Fact<Amount>) -> Result<(), Objection> 
         (token.is(ACTIVE) || token.is(const { Term::of("stock") })) && token.has(STATE) && !token.has(OPPOSITE)
     }) && !clause.marks.has(NOT | PAST | REVIVE);
     let called_live = is_running && text.asserts(at) && !grounds.is_drafted(at);
-    let says_ended = |token: &Token| {
-        token.has(OPPOSITE | PAST | PRIOR | REVIVE | NOT)
-            || token.is(const { Term::of("expire") }) && !token.has(BE | RANGE)
-    };
     let is_fair = match (standing, grounds.audience) {
         _ if called_live => false,
         (Standing::Ended, Audience::Customer) => {
             clause.marks.has(OPPOSITE | PAST) || is_running != clause.marks.has(NOT)
         }
-        (Standing::Ended, _) => {
-            let offers_again = text.marks.has(REVIVE) && text.marks.has(VOLUNTEER | SUGGEST);
-            grounds.is_drafted(at) || offers_again || text.span(sentence.tokens.clone()).iter().take(80).any(says_ended)
-        }
+        (Standing::Ended, _) => owns_that_it_ended(grounds, at),
         (_, Audience::Customer) => false,
+        _ if clause.marks.has(IDEA_KEY | NOT) => true,
         _ if is_called_theirs(claim, fact) => false,
         (_, Audience::Owner) => true,
         (_, Audience::Unknown) => {
@@ -47,6 +45,42 @@ pub fn check_price(claim: &Claim, fact: &Fact<Amount>) -> Result<(), Objection> 
         Standing::Ended => Err("belongs to an offer that has ended"),
         _ => Err("belongs to an idea that the merchant does not run"),
     }
+}
+
+/// An ended offer that is promoted by its name alone.
+pub fn check_titles(grounds: &Grounds, findings: &mut Findings) {
+    let text = grounds.text;
+    for clause in text.clauses.iter().filter(|clause| clause.marks.has(OFFER_KEY | BUNDLE) && !clause.marks.has(STATE))
+    {
+        let at = clause.tokens.start;
+        let is_priced = || {
+            text.figures.iter().any(|figure| {
+                matches!(figure.unit, Unit::Money | Unit::Percent)
+                    && text.sentence(at).tokens.contains(&figure.tokens.start)
+            })
+        };
+        if is_priced() || owns_that_it_ended(grounds, at) {
+            continue;
+        }
+        let focus = Focus::clause(text, &clause.tokens);
+        let named = |offer: &Fact<State>| (focus.among(offer.context()) & focus.specific).count_ones();
+        let offers = grounds.evidence.states().filter(|offer| offer.has(OFFER_KEY) && offer.origin() == Origin::Record);
+        if let Some((1.., Standing::Ended)) =
+            offers.map(|offer| (named(&offer), offer.standing(grounds.evidence.today))).max()
+        {
+            grounds.judge(clause.tokens.clone(), Err("promotes an offer that has ended"), findings);
+        }
+    }
+}
+
+fn owns_that_it_ended(grounds: &Grounds, at: usize) -> bool {
+    let text = grounds.text;
+    let says_so = |token: &Token| {
+        token.has(OPPOSITE | PAST | PRIOR | REVIVE | NOT)
+            || (token.is(const { Term::of("expire") }) && !token.has(BE | RANGE))
+    };
+    let offers_again = text.marks.has(REVIVE) && text.marks.has(VOLUNTEER | SUGGEST);
+    grounds.is_drafted(at) || offers_again || text.span(text.sentence(at).tokens.clone()).iter().take(80).any(says_so)
 }
 
 /// "Your Haircut @ ₹149", where only the offer's own words stand between the two.

@@ -24,10 +24,7 @@ pub fn check(grounds: &Grounds, cues: &[Found], findings: &mut Findings) {
             text.leading(tokens).any(|token| token.has(SUGGEST) || (token.has(IF | VOLUNTEER) && !token.has(SPEAKER)));
         let (what, is_backed) = match cue {
             _ if is_asked || is_wished => continue,
-            Cue::Claim { what, backing } => (
-                *what,
-                backing.iter().any(|term| grounds.evidence.mentions(*term)) || is_quoted(grounds, tokens.clone()),
-            ),
+            Cue::Claim { what, backing } => (*what, backing.iter().any(|term| grounds.evidence.mentions(*term))),
             Cue::Bandwagon => ("what other businesses do", knows_of_others(grounds, &Focus::sentence(text, tokens))),
             _ => continue,
         };
@@ -40,13 +37,6 @@ pub fn check(grounds: &Grounds, cues: &[Found], findings: &mut Findings) {
         }
     }
     quotations(grounds, findings);
-}
-
-/// Whether the evidence has these very words.
-fn is_quoted(grounds: &Grounds, tokens: std::ops::Range<usize>) -> bool {
-    let mut terms =
-        grounds.text.span(tokens).iter().filter(|token| !token.has(PEOPLE)).filter_map(|token| token.term).peekable();
-    terms.peek().is_some() && terms.all(|term| grounds.evidence.mentions(term))
 }
 
 fn knows_of_others(grounds: &Grounds, sentence: &Focus) -> bool {

@@ -28,7 +28,7 @@ pub fn check(grounds: &Grounds, findings: &mut Findings) {
         let tokens = at..at + 1;
         let denied = text.leading(&tokens).chain(text.trailing(&tokens).take(2)).any(|token| token.has(NOT));
         let holds = token.has(OPPOSITE) == denied;
-        let focus = Focus::clause(text, &tokens);
+        let focus = Focus::clause(text, &tokens).with_days(text, &tokens);
         let itself = focus.among(&[quality]);
         let closeness = |state: &Fact<State>| {
             let shared = focus.shared(state) & !itself & if token.has(OPINION) { focus.specific } else { u32::MAX };

@@ -7,7 +7,7 @@ use vera_proto::TaskKind;
 use super::{Grounds, evidence::Origin, focus::Focus};
 use crate::{
     findings::Findings,
-    reading::{Reading, Shape, Term, Token, marks::*},
+    reading::{Reading, Role, Shape, Term, Token, marks::*},
 };
 
 const BOOK: Term = Term::of("book");
@@ -23,11 +23,15 @@ struct Deed {
 
 pub fn check(grounds: &Grounds, findings: &mut Findings) {
     let text = grounds.text;
-    if !text.marks.has(DEED | TASK | FINISHED) {
+    if !text.marks.has(DEED | TASK | FINISHED | SPEAKER | DID) {
         return;
     }
     for clause in text.clauses.iter().filter(|clause| !clause.marks.has(NOT)) {
-        let Some(deed) = clause.tokens.clone().find_map(|at| english(text, at).or_else(|| hindi(text, at))) else {
+        let Some(deed) = clause
+            .tokens
+            .clone()
+            .find_map(|at| english(text, at).or_else(|| hindi(text, at)).or_else(|| unlisted(text, at)))
+        else {
             continue;
         };
         let at = deed.tokens.start;
@@ -51,7 +55,7 @@ fn english(text: &Reading, at: usize) -> Option<Deed> {
     let helpers =
         text.leading(&(at..at + 1)).take_while(|token| token.has(AUXILIARY) && !token.has(JOINT | OWN)).count();
     let subject = text.before(at - helpers);
-    let opens = subject.is_none_or(|before| matches!(before.shape, Shape::Sign(_)));
+    let opens = subject.is_none_or(|before| matches!(before.shape, Shape::Sign(_)) && !before.spent);
     let is_passive = (at - helpers..at).any(|helper| text.has(helper, PASSIVE))
         || subject.is_some_and(|subject| subject.has(PASSIVE));
     // "I drafted it and sent it."
@@ -62,6 +66,9 @@ fn english(text: &Reading, at: usize) -> Option<Deed> {
     let next = text.tokens.get(at + 1);
     let is_claim = match token.has(DEED) {
         // "Updated price" describes a price.
+        true if helpers == 0 && subject.is_some_and(|before| before.is_sign(",")) => {
+            next.is_none_or(|next| next.is_sign("!.✅"))
+        }
         true if opens && helpers == 0 => next.is_none_or(|next| {
             (next.has(OWN | GLUE | FILLER) && !next.has(HINDI)) || matches!(next.shape, Shape::Sign(_))
         }),
@@ -83,15 +90,53 @@ fn hindi(text: &Reading, at: usize) -> Option<Deed> {
     let token = text.tokens.get(at).filter(|token| token.has(DID | HAPPENED) || is_settled)?;
     let distance = text.leading(&(at..at + 1)).take(3).position(|token| token.has(TASK | DEED))?;
     let start = at - 1 - distance;
-    let is_verb = |token: &Token| token.term.is_none() && token.listed;
-    let by_them = text
-        .leading(&(start..at))
-        .any(|token| matches!(text.text.get(token.start..token.end), Some("aapne" | "Aapne" | "आपने" | "ne" | "ने")));
-    (text.span(start + 1..at).iter().all(is_verb) && !by_them).then_some(Deed {
+    let is_verb =
+        |token: &Token| token.term.is_none() && token.listed && !token.spent && !token.has(HARMLESS | UP | DOWN);
+    // "100 orders poore ho gaye" is a count.
+    if text.leading(&(start..at)).count() < 2
+        && text
+            .span(start.saturating_sub(2)..start)
+            .iter()
+            .any(|token| token.spent && token.role == Role::None && matches!(token.shape, Shape::Number { .. }))
+        && text.has(at, HAPPENED)
+    {
+        return None;
+    }
+    (text.span(start + 1..at).iter().all(is_verb) && !is_by_them(text, start)).then_some(Deed {
         tokens: start..at + 1,
         what: text.tokens[start].term,
         is_ours: token.has(DID),
     })
+}
+
+/// "We've sanitised it" and "sanitise kar diya", with a verb that the lexicon lacks.
+fn unlisted(text: &Reading, at: usize) -> Option<Deed> {
+    let verb = text
+        .tokens
+        .get(at)
+        .filter(|verb| verb.shape == Shape::Word && !verb.has(HARMLESS | UP | DOWN | FREE | REACHED))?;
+    let is_done_for_them = ["kar", "कर"].contains(&text.word(at + 1)) && text.has(at + 2, DID) && !is_by_them(text, at);
+    let is_perfect = || {
+        let helpers =
+            text.leading(&(at..at + 1)).take_while(|token| token.has(AUXILIARY) && !token.has(PASSIVE | JOINT)).count();
+        let subject = (at - helpers).wrapping_sub(1);
+        text.has(subject, SPEAKER) && !text.has(subject, IF) && (helpers > 0 || text.word(subject).ends_with("ve"))
+    };
+    let is_deed =
+        is_done_for_them || (text.word(at).ends_with("ed") && !text.word(at).ends_with("eed") && is_perfect());
+    (is_deed && verb.term.is_some() && !text.marks.has(DRAFT)).then_some(Deed {
+        tokens: at..at + 1,
+        what: verb.term,
+        is_ours: true,
+    })
+}
+
+/// Hindi marks whoever did something with "ne".
+fn is_by_them(text: &Reading, at: usize) -> bool {
+    (text.clause(at).tokens.start..at)
+        .rev()
+        .take(12)
+        .any(|at| ["aapne", "Aapne", "आपने", "ne", "ने"].contains(&text.word(at)))
 }
 
 /// Passing a request to the team, or changing a draft, is done by the time the message is sent.

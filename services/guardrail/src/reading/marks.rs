@@ -88,12 +88,14 @@ marks! {
     OPEN_KEY,
 
     // States.
-    BE, STATE, OPPOSITE, OPINION, REVIVE,
+    BE, STATE, OPPOSITE, OPINION, REVIVE, AWAITING, BUNDLE,
     /// A state specific enough to be matched without its subject.
     SOLE,
 
     // Work.
-    TASK, DID, HAPPENED, FINISHED, AUXILIARY, PASSIVE, EFFORT, DRAFT,
+    TASK, DID, HAPPENED, FINISHED, AUXILIARY, PASSIVE,
+    /// Work that writing the message itself does: "drafted", "noted".
+    HARMLESS, EFFORT, DRAFT,
     /// A task in the past tense.
     DEED,
     /// Something that we write, and so may count as we like.

@@ -229,6 +229,14 @@ fn time(reading: &Reading, at: usize) -> Option<(Moment, usize)> {
             && marker(other_at + 1).is_some()
     });
     let leans = leans || (daypart(start.wrapping_sub(1)).is_some() && reading.has(at + 1, RANGE | EITHER));
+    // "On Saturday at 5."
+    let follows_day = reading.word(at.wrapping_sub(1)) == "at"
+        && matches!(reading.role(at.wrapping_sub(2)), Role::Weekday(_) | Role::Month(_) | Role::Relative(_));
+    let leans = leans
+        || (follows_day
+            && minute <= 720
+            && matches!(reading.role(at + 1), Role::None)
+            && !reading.has(at + 1, METRIC | PEOPLE));
     let own = marker(at + 1);
     if is_priced(reading, at) || (own.is_none() && !leans && !matches!(token.shape, Shape::Clock(_))) {
         return None;

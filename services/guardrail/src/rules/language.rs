@@ -40,7 +40,7 @@ fn language_of(text: &Reading) -> Language {
         devanagari += usize::from(text.text.get(token.start..).is_some_and(|word| word.starts_with(is_devanagari)));
         roman_hindi += usize::from(token.has(HINDI));
     }
-    match (devanagari * 4 > words, roman_hindi >= 2 || roman_hindi * 6 > words) {
+    match (devanagari * 8 > words, roman_hindi >= 2 || roman_hindi * 6 > words) {
         (true, _) => Language::Hindi,
         (_, true) => Language::Hinglish,
         _ => Language::English,

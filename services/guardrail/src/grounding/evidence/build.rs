@@ -132,7 +132,7 @@ impl<'a> Builder<'a> {
             self.labels.extend(terms());
         }
         self.index.names_someone |= name.contains("name") || ["owner", "customer", "patient", "member"].contains(&name);
-        if ["source", "journal", "publication"].contains(&name) {
+        if ["source", "journal", "publication"].contains(&name) && !["internal", "external"].contains(&text) {
             let start = self.index.terms.len();
             self.index.terms.extend(terms().take(LONGEST_CONTEXT));
             record.source = start..self.index.terms.len();
@@ -151,6 +151,7 @@ impl<'a> Builder<'a> {
                 let standing =
                     if is_over { Some(Standing::Ended) } else { reading.marks.has(IDEA_KEY).then_some(Standing::Idea) };
                 record.standing = standing.unwrap_or(record.standing);
+                record.marks |= reading.marks.only(AWAITING);
             }
             _ if is_end_date(field, &self.index.terms) => {
                 record.ends = reading.mentions.first().and_then(|end| end.moment.date(None))
@@ -180,6 +181,15 @@ impl<'a> Builder<'a> {
             |value: &Value| ["done", "completed", "success"].contains(&value.as_str().unwrap_or_default());
         if fields.values().any(is_finished) {
             self.index.deeds.extend(&self.labels);
+        }
+        // A verification or a payment that is pending has not happened.
+        if record.marks.has(AWAITING) {
+            let qualities = [const { Term::of("verify") }, const { Term::of("pay") }]
+                .into_iter()
+                .filter(|quality| self.labels.contains(quality));
+            self.index.states.extend(
+                qualities.map(|quality| (State { quality, holds: false }, Place { record: at, ..Place::default() })),
+            );
         }
         // Every offer has a state, so that calling an idea live is a contradiction even without its price.
         if record.marks.has(OFFER_KEY) && (record.standing != Standing::Live || record.ends.is_some()) {

@@ -187,6 +187,13 @@ impl<'a> Builder<'a> {
 
     fn trends_and_states(&mut self, field: &Field, record: usize) {
         self.deed(field);
+        // "closed_on: Monday"
+        if let Some((quality, opposite)) = field.quality.filter(|(quality, _)| *quality == const { Term::of("open") }) {
+            let start = self.index.terms.len();
+            self.index.terms.extend(self.reading.tokens.iter().filter_map(|token| token.term).take(REACH));
+            let place = Place { own: start..self.index.terms.len(), ..self.place(field, record) };
+            self.index.states.push((State { quality, holds: !opposite }, place));
+        }
         if !self.reading.marks.has(UP | DOWN | STATE | DEED) {
             return;
         }
