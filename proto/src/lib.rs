@@ -49,3 +49,16 @@ impl From<()> for Nothing {
         Self {}
     }
 }
+
+impl HoneypotSession {
+    /// The most messages that one session answers.
+    pub const MAX_TURNS: usize = 20;
+
+    pub fn is_scam(&self) -> bool {
+        self.finding.as_ref().is_some_and(|finding| finding.scam)
+    }
+
+    pub fn identifiers(&self) -> &[Identifier] {
+        self.finding.as_ref().map_or(&[], |finding| &finding.identifiers)
+    }
+}

@@ -7,6 +7,7 @@ mod load;
 mod parts;
 mod serve;
 mod templates;
+mod train;
 
 use std::process::ExitCode;
 
@@ -34,6 +35,8 @@ pub enum Command {
     Export(backup::Backup),
     /// Fill an empty store from a file that `export` wrote
     Import(backup::Backup),
+    /// Rebuild the small built-in models from the corpus and the files given
+    Train(train::Train),
 }
 
 impl Command {
@@ -76,6 +79,7 @@ impl Command {
             Self::Templates(command) => command.run()?,
             Self::Export(command) => command.export().await?,
             Self::Import(command) => command.import().await?,
+            Self::Train(command) => command.run()?,
         }
         Ok(ExitCode::SUCCESS)
     }

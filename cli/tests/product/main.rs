@@ -6,6 +6,7 @@ mod commands;
 mod contexts;
 mod durability;
 mod harness;
+mod honeypot;
 mod parts;
 mod redis;
 mod replies;

@@ -1,5 +1,6 @@
 //! The straight lines that a request walks: load, compose, check, commit. Only the commit writes.
 
+pub mod honeypot;
 pub mod reply;
 pub mod tick;
 

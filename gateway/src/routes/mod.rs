@@ -3,6 +3,8 @@
 mod contexts;
 mod conversations;
 mod guardrails;
+mod honeypot;
+mod identifiers;
 mod reply;
 mod service;
 mod tasks;
@@ -45,10 +47,18 @@ pub fn router(gateway: Shared) -> Router {
             .route("/v1/conversations/{id}/takeover", post(conversations::take_over))
             .route("/v1/conversations/{id}/messages", post(conversations::say))
             .route("/v1/feedback", post(conversations::feedback))
+            .route("/api/v1/honeypot/engage", post(honeypot::engage))
+            .route("/api/v1/honeypot/batch", post(honeypot::batch))
+            .route("/api/v1/honeypot/session/{id}", get(honeypot::session))
+            .route("/api/v1/honeypot/session/{id}/review", post(honeypot::review))
+            .route("/api/v1/identifiers", get(identifiers::list))
+            .route("/api/v1/identifiers/lookup", post(identifiers::look_up))
             .route("/v1/tasks", get(tasks::list))
             .route("/v1/tasks/{id}/close", post(tasks::close));
         untimed = untimed
             .route("/v1/erase", post(conversations::erase))
+            .route("/api/v1/health", get(honeypot::health))
+            .route("/api/v1/identifiers/export", get(identifiers::export))
             .route("/openapi.json", get(async || Json(Api::openapi())))
             .route("/metrics", get(metrics::page));
     }
@@ -82,6 +92,14 @@ pub fn router(gateway: Shared) -> Router {
         conversations::say,
         conversations::feedback,
         conversations::erase,
+        honeypot::engage,
+        honeypot::batch,
+        honeypot::session,
+        honeypot::review,
+        honeypot::health,
+        identifiers::list,
+        identifiers::look_up,
+        identifiers::export,
         tasks::list,
         tasks::close,
     ),

@@ -1,5 +1,6 @@
 //! Background work. It may use the machine's clock, and no request ever waits for it.
 
+mod honeypot;
 pub mod scoring;
 pub mod spend;
 pub mod tally;
@@ -19,6 +20,7 @@ const SWEEP_INTERVAL: Duration = Duration::from_hours(6);
 pub fn start(gateway: &Shared, queued: mpsc::Receiver<scoring::Job>, shutdown: &Shutdown) {
     shutdown.spawn(scoring::run(gateway.clone(), queued, shutdown.clone()));
     shutdown.spawn(keep_counts(gateway.clone(), shutdown.clone()));
+    shutdown.spawn(honeypot::keep_gauge(gateway.clone(), shutdown.clone()));
     shutdown.spawn(keep_retention(gateway.clone(), shutdown.clone()));
 }
 

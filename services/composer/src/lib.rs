@@ -1,5 +1,6 @@
 //! The composer service: what did they mean, and what is the best thing to say?
 
+mod decoy;
 mod dialogue;
 pub mod facts;
 mod library;
@@ -11,7 +12,8 @@ use std::path::PathBuf;
 
 use tonic::{Request, Response, Status};
 use vera_proto::{
-    Case, OpenRequest, OpenResponse, RespondRequest, RespondResponse, composer_service_server::ComposerService,
+    Case, DecoyRequest, DecoyResponse, OpenRequest, OpenResponse, RespondRequest, RespondResponse,
+    composer_service_server::ComposerService,
 };
 use vera_runtime::{files::FileError, situation};
 
@@ -55,11 +57,16 @@ pub fn templates(settings: &Settings) -> Result<Vec<serde_json::Value>, Error> {
 pub struct Composer {
     libraries: Libraries,
     reader: Reader,
+    decoys: decoy::Decoys,
 }
 
 impl Composer {
     pub fn new(settings: &Settings) -> Result<Self, Error> {
-        Ok(Self { libraries: Libraries::load(settings)?, reader: Reader::new(understanding::MODEL)? })
+        Ok(Self {
+            libraries: Libraries::load(settings)?,
+            reader: Reader::new(understanding::MODEL)?,
+            decoys: decoy::Decoys::built_in()?,
+        })
     }
 
     /// The wording for this case's merchant, and the name of their experiment arm.
@@ -75,6 +82,10 @@ impl ComposerService for Composer {
         let cases = cases.unwrap_or_default();
         let open = |case| open::open(self.library(case), &situation::of(&cases, case), case, plain);
         Ok(Response::new(OpenResponse { openings: cases.items.iter().map(open).collect(), llm: None }))
+    }
+
+    async fn decoy(&self, request: Request<DecoyRequest>) -> Result<Response<DecoyResponse>, Status> {
+        Ok(Response::new(self.decoys.answer(&request.into_inner().session.unwrap_or_default())))
     }
 
     async fn respond(&self, request: Request<RespondRequest>) -> Result<Response<RespondResponse>, Status> {

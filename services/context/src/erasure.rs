@@ -82,6 +82,7 @@ impl Context {
         let mut erased = Erased::default();
         for partition in Partition::all() {
             erased.conversations += self.sweep_conversations(partition, cutoff).await?;
+            erased.conversations += self.sweep_honeypots(partition, cutoff).await?;
             self.sweep_receipts(partition).await?;
         }
         let long_expired = |trigger: Trigger| trigger.expires_at().is_some_and(|at| at.as_microsecond() < cutoff);

@@ -21,6 +21,11 @@ pub enum Table {
     ClosedTask = b'D',
     Receipt = b'R',
     DailyCount = b'Y',
+    Honeypot = b'h',
+    /// Honeypot sessions, scams apart from the rest, by when they last changed.
+    HoneypotTimeline = b't',
+    /// A scammer's identifier, then the session that it was given in.
+    Sighting = b'i',
 }
 
 impl Table {

@@ -6,6 +6,7 @@ mod conversations;
 mod counts;
 mod erasure;
 mod error;
+mod honeypot;
 mod keys;
 mod policy;
 mod readable;

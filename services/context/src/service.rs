@@ -34,6 +34,11 @@ rpcs! {
     record_feedback(request: RecordFeedbackRequest) -> Nothing;
     list_tasks(request: ListTasksRequest) -> ListTasksResponse;
     close_task(request: CloseTaskRequest) -> Task;
+    load_honeypot(request: LoadHoneypotRequest) -> HoneypotSession;
+    commit_honeypot(request: HoneypotSession) -> CommitHoneypotResponse;
+    list_honeypots(request: ListHoneypotsRequest) -> ListHoneypotsResponse;
+    count_active_honeypots() -> ActiveHoneypots;
+    list_identifiers(request: ListIdentifiersRequest) -> ListIdentifiersResponse;
     tally(request: Counts) -> Nothing;
     get_counts(request: GetCountsRequest) -> Counts;
     erase(request: Recipient) -> Erased;

@@ -11,8 +11,8 @@ pub mod scam;
 pub use check::Checker;
 use tonic::{Request, Response, Status};
 use vera_proto::{
-    CheckRequest, CheckResponse, CheckTextRequest, CheckTextResponse, ScoreRequest, ScoreResponse, Scores,
-    ScreenRequest, ScreenResponse, Verdicts, guardrail_service_server::GuardrailService,
+    CheckDecoyRequest, CheckRequest, CheckResponse, CheckTextRequest, CheckTextResponse, ScoreRequest, ScoreResponse,
+    Scores, ScreenRequest, ScreenResponse, Verdicts, guardrail_service_server::GuardrailService,
 };
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -71,6 +71,12 @@ impl GuardrailService for Guardrail {
         let verdict = self.checker.text(request.get_ref())?;
         findings::count(&verdict);
         Ok(Response::new(CheckTextResponse { verdict: Some(verdict), llm: None }))
+    }
+
+    async fn check_decoy(&self, request: Request<CheckDecoyRequest>) -> Result<Response<Verdicts>, Status> {
+        let verdicts = scam::check_decoys(request.get_ref());
+        verdicts.drafts.iter().for_each(findings::count);
+        Ok(Response::new(verdicts))
     }
 
     async fn score(&self, request: Request<ScoreRequest>) -> Result<Response<ScoreResponse>, Status> {

@@ -1,6 +1,7 @@
 //! The scam screen: is a message a scam, of what type, what gave it away, and how can its sender be reached or paid?
 
 mod cues;
+mod decoy;
 mod disguise;
 mod extract;
 mod links;
@@ -11,6 +12,7 @@ use vera_classifier::{Model, language};
 use vera_domain::text::fold;
 use vera_proto::{Language, Screening, Suspect};
 
+pub use self::decoy::check_decoys;
 use self::reading::Reading;
 
 const SCAM: &str = "scam";

@@ -93,3 +93,11 @@ fn blank(text: &mut String, place: Range<usize>) {
     let filler = "|".repeat(place.len());
     text.replace_range(place, &filler);
 }
+
+/// Every number in a lower-case text as bare digits, whether it is grouped, spaced or spelled out.
+pub fn digit_runs(text: &str) -> Vec<String> {
+    let tokens = tokens::of(text);
+    let runs =
+        tokens.chunk_by(|one, next| one.is_number() && next.is_number() && (next.continues() || next.gap == ","));
+    runs.filter(|run| run[0].is_number()).map(|run| run.iter().map(|token| &*token.text).collect()).collect()
+}
