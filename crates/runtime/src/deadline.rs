@@ -9,9 +9,10 @@ tokio::task_local! {
 }
 
 /// Runs `work` for at most `budget`, or until the enclosing deadline if that comes first.
-pub async fn within<T>(budget: Duration, work: impl Future<Output = T>) -> Result<T, Elapsed> {
+// Not an `async fn`, which would hold `work` twice and copy it once more.
+pub fn within<T>(budget: Duration, work: impl Future<Output = T>) -> impl Future<Output = Result<T, Elapsed>> {
     let deadline = Instant::now() + remaining().map_or(budget, |left| left.min(budget));
-    DEADLINE.scope(deadline, timeout_at(deadline, work)).await
+    DEADLINE.scope(deadline, timeout_at(deadline, work))
 }
 
 /// The time left, when the current task has a deadline.
@@ -26,7 +27,7 @@ mod tests {
     #[tokio::test]
     async fn an_inner_budget_cannot_outlast_the_outer_one() {
         let minute = Duration::from_secs(60);
-        let left = within(minute, within(minute * 10, async { remaining() })).await.unwrap().unwrap();
+        let left = within(minute, async { within(minute * 10, async { remaining() }).await }).await.unwrap().unwrap();
         assert!(left.unwrap() <= minute);
         assert_eq!(remaining(), None);
     }

@@ -6,6 +6,7 @@ pub mod tick;
 
 use std::{sync::LazyLock, time::Duration};
 
+use futures_util::FutureExt;
 use tracing::Instrument;
 use vera_proto::{
     Candidate, Candidates, Case, Cases, CheckRequest, ContextVersion, Conversation, Draft, Scope, Turn, Verdict,
@@ -73,13 +74,14 @@ where
     T: Send + 'static,
     F: Future<Output = Result<T, ApiError>> + Send + 'static,
 {
-    let task = gateway.requests.spawn(deadline::within(budget, work(gateway.clone())).in_current_span());
+    let task = gateway.requests.spawn(deadline::within(budget, Box::pin(work(gateway.clone()))).in_current_span());
     task.await.ok().and_then(Result::ok).unwrap_or_else(|| Err(ApiError::out_of_time()))
 }
 
-async fn before_commit<T>(work: impl Future<Output = Result<T, ApiError>>) -> Result<T, ApiError> {
-    let Some(left) = deadline::remaining() else { return work.await };
-    deadline::within(left.saturating_sub(COMMIT_RESERVE), work).await.map_err(|_| ApiError::out_of_time())?
+fn before_commit<T>(work: impl Future<Output = Result<T, ApiError>>) -> impl Future<Output = Result<T, ApiError>> {
+    let budget = deadline::remaining().map_or(Duration::from_hours(1), |left| left.saturating_sub(COMMIT_RESERVE));
+    // Boxed, so that the flow's own future stays small enough to move cheaply.
+    deadline::within(budget, Box::pin(work)).map(|timed| timed.unwrap_or_else(|_| Err(ApiError::out_of_time())))
 }
 
 fn is_by_model(draft: &Draft) -> bool {

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use futures_util::future::Either;
 use tonic::{Request, Response, Status};
 use vera_proto::{
     composer_service_client::ComposerServiceClient, composer_service_server::ComposerService,
@@ -22,12 +23,12 @@ macro_rules! client {
         }
 
         impl $client {$(
-            pub async fn $rpc(&self, request: $input) -> Result<Response<$output>, Status> {
+            pub fn $rpc(&self, request: $input) -> impl Future<Output = Result<Response<$output>, Status>> {
                 match self {
-                    Self::Local(service) => server::answer_directly($path, service.$rpc(Request::new(request))).await,
+                    Self::Local(service) => Either::Left(server::answer_directly($path, service.$rpc(Request::new(request)))),
                     Self::Remote(link) => {
                         let mut client = $tonic::new(link.clone()).max_decoding_message_size(MESSAGE_LIMIT);
-                        Box::pin(async move { client.$rpc(request).await }).await
+                        Either::Right(Box::pin(async move { client.$rpc(request).await }))
                     }
                 }
             }
