@@ -1,5 +1,6 @@
 //! The HTTP gateway: how does this request map onto the services? It keeps no state of its own.
 
+mod connections;
 mod error;
 mod extract;
 mod flows;
@@ -7,11 +8,13 @@ mod layers;
 mod routes;
 mod services;
 mod settings;
+mod whatsapp;
 mod workers;
 
 use std::{sync::Arc, time::Instant};
 
 use axum::Router;
+pub use connections::{ConnectionSettings, Connections};
 use jiff::Timestamp;
 pub use services::Services;
 pub use settings::Settings;
@@ -51,5 +54,6 @@ pub fn start(settings: Settings, services: Services, requests: &Shutdown, worker
         tally: Tally::default(),
     });
     workers::start(&gateway, queued, workers);
+    connections::start(&gateway, workers);
     routes::router(gateway)
 }

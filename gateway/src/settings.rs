@@ -2,6 +2,8 @@ use std::{net::SocketAddr, num::NonZeroU16, time::Duration};
 
 use vera_runtime::web;
 
+use crate::Connections;
+
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Gateway")]
 #[group(id = "gateway")]
@@ -15,6 +17,9 @@ pub struct Settings {
     /// Serve only the challenge's six routes, with no key needed, from a throw-away store
     #[arg(skip)]
     pub challenge: bool,
+    /// Connected to nothing, unless the command reads `ConnectionSettings` itself
+    #[arg(skip)]
+    pub connections: Connections,
     /// How long a request may take
     #[arg(long, env = "VERA_DEADLINE_SECONDS", default_value = "10", value_name = "SECONDS")]
     pub deadline_seconds: NonZeroU16,

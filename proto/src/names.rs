@@ -20,9 +20,11 @@ macro_rules! named {
 named! {
     Action => "ACTION_",
     Cta => "CTA_",
+    DeliveryStatus => "DELIVERY_STATUS_",
     IdentifierKind => "IDENTIFIER_KIND_",
     Intent => "INTENT_",
     Language => "LANGUAGE_",
+    Queue => "QUEUE_",
     ScamSign => "SCAM_SIGN_",
     Scope => "SCOPE_",
     Severity => "SEVERITY_",

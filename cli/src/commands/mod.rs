@@ -16,7 +16,7 @@ pub enum Command {
     /// Load an example world, show a few messages and conversations, then keep serving
     Demo(demo::Demo),
     /// Run everything in one process
-    Serve(serve::Serve),
+    Serve(Box<serve::Serve>),
     /// Run the HTTP gateway alone
     Gateway(parts::Gateway),
     /// Run the context service alone

@@ -38,6 +38,8 @@ pub struct Gateway {
     token: Token,
     #[command(flatten)]
     settings: vera_gateway::Settings,
+    #[command(flatten)]
+    connections: vera_gateway::ConnectionSettings,
 }
 
 #[derive(clap::Args)]
@@ -91,7 +93,7 @@ struct Token {
 
 impl Gateway {
     pub fn problems(&self) -> Vec<String> {
-        [self.settings.problems(), self.token.problems()].concat()
+        [self.settings.problems(), self.connections.problems(), self.token.problems()].concat()
     }
 
     pub async fn run(self) -> Result<()> {
@@ -104,7 +106,8 @@ impl Gateway {
             composer: ComposerClient::Remote(composer),
             guardrail: GuardrailClient::Remote(guardrail),
         };
-        let running = Running::start(self.settings, services)?;
+        let settings = vera_gateway::Settings { connections: self.connections.open()?, ..self.settings };
+        let running = Running::start(settings, services)?;
         stack::announce("The gateway", running.address)?;
         signal.await;
         running.stop().await;

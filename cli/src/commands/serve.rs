@@ -15,6 +15,8 @@ pub struct Serve {
     #[command(flatten)]
     gateway: vera_gateway::Settings,
     #[command(flatten)]
+    connections: vera_gateway::ConnectionSettings,
+    #[command(flatten)]
     storage: Storage,
     #[command(flatten)]
     policy: vera_context::Settings,
@@ -28,12 +30,18 @@ impl Serve {
         if self.challenge && self.storage.redis_url.is_some() {
             problems.push("--challenge lets anyone wipe the store, so it refuses --redis-url".into());
         }
+        if !self.challenge {
+            problems.extend(self.connections.problems());
+        }
         problems
     }
 
     pub async fn run(mut self) -> Result<()> {
         let signal = Shutdown::signal()?;
         self.policy.no_frequency_cap |= self.challenge;
+        if !self.challenge {
+            self.gateway.connections = self.connections.open()?;
+        }
         let store = if self.challenge { Store::throw_away()? } else { self.storage.open().await? };
         let running = Running::start(self.gateway(), stack::in_process(store, &self.policy, &self.writing)?)?;
         stack::announce("Vera", running.address)?;

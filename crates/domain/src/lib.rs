@@ -7,6 +7,7 @@ pub mod emergency;
 mod loose;
 pub mod numbers;
 pub mod opt_out;
+pub mod phone;
 pub mod phrases;
 pub mod text;
 

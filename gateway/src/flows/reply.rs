@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use vera_domain::opt_out;
 use vera_proto::{
-    Action, Cases, CommitReplyRequest, Conversation, Inbound, Intent, LoadReplyRequest, Move, Named, Recipient,
+    Action, Cases, CommitReplyRequest, Conversation, Inbound, Intent, LoadReplyRequest, Move, Named, Queue, Recipient,
     RespondRequest, ScreenRequest, Screening, Suspect, TaskKind, TaskRequest, Turn,
 };
 use vera_runtime::metrics::Counters;
@@ -29,6 +29,8 @@ pub struct Reply {
     pub text: String,
     /// Equal for a retry of this message.
     pub retry_key: u64,
+    /// It came by WhatsApp, and the answer goes back that way.
+    pub deliver: bool,
 }
 
 impl Gateway {
@@ -48,8 +50,12 @@ impl Gateway {
             }
             let conversation = loaded.conversation.unwrap_or_default();
             let commit = before_commit(self.decide(loaded.cases.unwrap_or_default(), conversation.clone())).await?;
-            let commit = CommitReplyRequest { retry_key: reply.retry_key, ..commit };
+            let (connections, deliver) = (&self.settings.connections, reply.deliver);
+            let announce = connections.announces() && commit.task.is_some();
+            let commit = CommitReplyRequest { retry_key: reply.retry_key, deliver, announce, ..commit };
             if let Some(turn) = self.services.context().commit_reply(commit).await?.into_inner().turn {
+                connections.wake(Queue::Answers, deliver);
+                connections.wake(Queue::TaskEvents, announce);
                 REPLIES.add([turn.intent().name().into(), turn.action().name().into()], 1);
                 self.note_sent(&conversation, &turn);
                 return Ok(turn);
@@ -92,7 +98,14 @@ impl Gateway {
         };
         conversation.thread = cases.items.pop().and_then(|case| case.thread);
         let (conversation, turn) = (Some(conversation), Some(turn));
-        Ok(CommitReplyRequest { conversation, turn, dialogue, language: next.language, task: next.task, retry_key: 0 })
+        Ok(CommitReplyRequest {
+            conversation,
+            turn,
+            dialogue,
+            language: next.language,
+            task: next.task,
+            ..Default::default()
+        })
     }
 
     async fn answer(&self, cases: &Cases, text: &str) -> Result<(Move, Review), ApiError> {

@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, sync::LazyLock, time::Duration};
 
 use vera_proto::{
-    Action, Case, Cases, CommitTickRequest, Conversation, KeyStep, LoadTickRequest, Named, OpenRequest, Opener,
+    Action, Case, Cases, CommitTickRequest, Conversation, KeyStep, LoadTickRequest, Named, OpenRequest, Opener, Queue,
     Recipient, Severity, Skip, SkipReason, Thread, Turn, UseKeyRequest, Verdict, Withheld,
 };
 use vera_runtime::metrics::Counters;
@@ -27,6 +27,8 @@ pub struct Tick {
     pub dry_run: bool,
     /// Empty for none.
     pub idempotency_key: String,
+    /// The scheduler has listed these triggers before, and their skips were counted then.
+    pub is_retry: bool,
 }
 
 #[derive(Default)]
@@ -86,7 +88,7 @@ impl Gateway {
             listed = waiting.drain(..waiting.len().min(LATER_ROUND)).collect();
         }
         outcome.skipped.extend(waiting.iter().map(|id| Skip::new(id, SkipReason::Deferred)));
-        if !tick.dry_run {
+        if !tick.dry_run && !tick.is_retry {
             self.note_skips(tick.now, &outcome.skipped);
         }
         Ok(outcome)
@@ -101,7 +103,8 @@ impl Gateway {
         outcome: &mut Outcome,
     ) -> Result<Vec<String>, ApiError> {
         let limit = (MOST_ACTIONS - outcome.sent.len()) as u32;
-        let request = LoadTickRequest { now: tick.now, trigger_ids, limit, follow_ups };
+        let deliver = self.settings.connections.delivers();
+        let request = LoadTickRequest { now: tick.now, trigger_ids, limit, follow_ups, deliver };
         let loaded =
             before_commit(async { Ok(self.services.context().load_tick(request).await?.into_inner()) }).await?;
         outcome.skipped.extend(loaded.skipped);
@@ -114,6 +117,7 @@ impl Gateway {
             dry_run: tick.dry_run,
             idempotency_key: tick.idempotency_key.clone(),
             first_rank: outcome.sent.len() as u32,
+            deliver,
             ..CommitTickRequest::default()
         };
         let written = before_commit(self.write_openers(&cases)).await?;
@@ -128,6 +132,7 @@ impl Gateway {
         }
         if !commit.openers.is_empty() || !commit.dropped_follow_ups.is_empty() {
             self.commit(commit, outcome).await?;
+            self.settings.connections.wake(Queue::Openers, deliver);
         }
         Ok(loaded.deferred)
     }

@@ -6,6 +6,7 @@ use axum::{
     middleware::Next,
     response::Response,
 };
+use tokio::sync::Semaphore;
 use vera_runtime::deadline;
 
 use crate::{Shared, error::ApiError, extract::BODY_LIMIT};
@@ -14,9 +15,13 @@ use crate::{Shared, error::ApiError, extract::BODY_LIMIT};
 const BYTES_PER_SEAT: u64 = 128 << 10;
 
 pub async fn admit(State(gateway): State<Shared>, request: Request, next: Next) -> Result<Response, ApiError> {
+    seat(&gateway.capacity, &gateway, request, next).await
+}
+
+pub async fn seat(room: &Semaphore, gateway: &Shared, request: Request, next: Next) -> Result<Response, ApiError> {
     let bytes = request.body().size_hint().upper().unwrap_or(u64::MAX).min(BODY_LIMIT as u64);
     let seats = (1 + bytes / BYTES_PER_SEAT).min(gateway.settings.max_requests.get().into());
-    let Ok(_seats) = gateway.capacity.try_acquire_many(seats as u32) else {
+    let Ok(_seats) = room.try_acquire_many(seats as u32) else {
         return Err(ApiError::unavailable("too many requests are in progress"));
     };
     deadline::within(gateway.settings.deadline(), next.run(request)).await.map_err(|_| ApiError::out_of_time())

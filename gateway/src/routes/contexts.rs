@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
-use vera_proto::{PushRequest, Scope};
+use vera_proto::{PushRequest, Queue, Scope};
 
 use crate::{
     Shared,
@@ -91,8 +91,12 @@ async fn store(gateway: &Shared, body: Result<Body, ApiError>) -> Result<Respons
         )));
     }
     let (id, delivered_at) = (push.context_id.0, push.delivered_at.map(|time| time.0));
-    let request = PushRequest { scope: scope.into(), id, version: push.version, payload, delivered_at };
+    let connections = &gateway.settings.connections;
+    let (note_phone, schedule) = (connections.delivers(), scope == Scope::Trigger && connections.schedules());
+    let request =
+        PushRequest { scope: scope.into(), id, version: push.version, payload, delivered_at, note_phone, schedule };
     let stored = gateway.services.context().push(request).await?.into_inner();
+    connections.wake(Queue::Triggers, schedule);
     if !stored.accepted {
         let cause = format!("version: must be above {} to change this context", stored.version);
         return Ok(refuse(StatusCode::CONFLICT, "stale_version", cause, Some(stored.version)));

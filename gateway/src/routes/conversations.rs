@@ -6,8 +6,8 @@ use axum::{extract::State, http::HeaderMap};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use vera_proto::{
-    ConversationRef, Feedback, GetConversationRequest, Intent, Named, NotedTurn, Recipient, RecordFeedbackRequest,
-    SayRequest, TakeOverRequest, TurnRef,
+    ConversationRef, Feedback, GetConversationRequest, Intent, Named, NotedTurn, Queue, Recipient,
+    RecordFeedbackRequest, SayRequest, TakeOverRequest, TurnRef,
 };
 use vera_runtime::clock;
 use xxhash_rust::xxh3::xxh3_64;
@@ -82,6 +82,18 @@ pub struct Turn {
     audit: Audit,
     scores: BTreeMap<String, f64>,
     thumbs: Option<Thumbs>,
+    /// Null unless the message was queued for WhatsApp.
+    delivery: Option<Delivery>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Delivery {
+    /// "queued", "sending", "unknown", "accepted", "sent", "failed", "delivered", "read" or "withheld".
+    status: String,
+    /// Why it was withheld.
+    reason: Option<String>,
+    /// Meta's code for the latest refusal.
+    error_code: Option<u32>,
 }
 
 #[derive(Deserialize, PartialEq, Serialize, ToSchema)]
@@ -183,8 +195,10 @@ pub async fn say(
         return Err(ApiError::invalid("text: must not be empty"));
     }
     let retry_key = headers.get("idempotency-key").map_or_else(|| fastrand::u64(..), |key| xxh3_64(key.as_bytes()));
-    let request = SayRequest { conversation: of.conversation(id), text, now: clock::now().as_second(), retry_key };
+    let (now, deliver) = (clock::now().as_second(), gateway.settings.connections.delivers());
+    let request = SayRequest { conversation: of.conversation(id), text, now, retry_key, deliver };
     let turn = gateway.services.context().say(request).await?.into_inner();
+    gateway.settings.connections.wake(Queue::Answers, deliver);
     Ok(axum::Json(NotedTurn { turn: Some(turn), ..NotedTurn::default() }.into()))
 }
 
@@ -235,6 +249,11 @@ impl From<NotedTurn> for Turn {
             audit: Audit::from(&turn),
             scores: noted.scores.unwrap_or_default().items.into_iter().map(|score| (score.name, score.value)).collect(),
             thumbs: noted.feedback.map(|feedback| if feedback.thumbs_up { Thumbs::Up } else { Thumbs::Down }),
+            delivery: noted.delivery.map(|delivery| Delivery {
+                status: delivery.status().name(),
+                error_code: Some(delivery.error_code).filter(|code| *code != 0),
+                reason: present(delivery.reason),
+            }),
             answer: turn.into(),
         }
     }

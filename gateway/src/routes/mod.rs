@@ -7,9 +7,10 @@ mod honeypot;
 mod identifiers;
 mod reply;
 mod service;
-mod tasks;
+pub mod tasks;
 mod tick;
 mod views;
+mod whatsapp;
 
 use axum::{
     Json, Router,
@@ -68,6 +69,7 @@ pub fn router(gateway: Shared) -> Router {
         // Outside admission, so that strangers take no room. Every route above this line is protected.
         .route_layer(from_fn_with_state(gateway.clone(), access::require))
         .route("/v1/healthz", get(service::healthz))
+        .merge(whatsapp::router(&gateway))
         .fallback(async || ApiError::new(StatusCode::NOT_FOUND, "not_found", "there is no such route"))
         .method_not_allowed_fallback(async || {
             ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", "this route takes another method")

@@ -69,6 +69,8 @@ pub async fn reply(
         from_customer: request.from_role == Role::Customer,
         retry_key: xxh3_64_with_seed(request.message.as_bytes(), request.turn_number.cast_unsigned()),
         text: request.message,
+        // The caller has the answer, and passes it on.
+        deliver: false,
     };
     let turn =
         flows::detached(&gateway, gateway.settings.deadline(), async |gateway| gateway.reply(reply).await).await?;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use axum::{Json, extract::State};
+use axum::{Json, extract::State, http::StatusCode};
 use serde::Serialize;
 use utoipa::ToSchema;
 use vera_proto::Nothing;
@@ -87,8 +87,14 @@ pub async fn metadata(State(gateway): State<Shared>) -> Json<Metadata> {
 }
 
 /// Wipe all state, opt-outs included
+///
+/// Refused while WhatsApp is connected.
 #[utoipa::path(post, path = "/v1/teardown", responses((status = 200, body = Done)))]
 pub async fn teardown(State(gateway): State<Shared>) -> Result<Json<Done>, ApiError> {
+    if gateway.settings.connections.delivers() {
+        let cause = "WhatsApp is connected, and a teardown would erase real opt-outs";
+        return Err(ApiError::new(StatusCode::CONFLICT, "conflict", cause));
+    }
     flows::detached(&gateway, gateway.settings.deadline(), async |gateway| {
         gateway.tally.clear();
         gateway.services.context().teardown(Nothing {}).await?;

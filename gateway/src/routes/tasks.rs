@@ -3,11 +3,11 @@
 use axum::extract::State;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
-use vera_proto::{CloseTaskRequest, ListTasksRequest, Named};
+use vera_proto::{CloseTaskRequest, ListTasksRequest, Named, Queue};
 
 use super::views::Whose;
 use crate::{
-    Shared,
+    Gateway, Shared,
     error::ApiError,
     extract::{self, Body, Path, Query, Time},
 };
@@ -77,7 +77,16 @@ pub async fn close(
     Body(body): Body,
 ) -> Result<axum::Json<Task>, ApiError> {
     let Closing { cancelled } = if body.is_empty() { Closing::default() } else { extract::parse(&body)? };
-    Ok(axum::Json(gateway.services.context().close_task(CloseTaskRequest { id, cancelled }).await?.into_inner().into()))
+    Ok(axum::Json(gateway.close_task(id, cancelled).await?.into()))
+}
+
+impl Gateway {
+    pub(crate) async fn close_task(&self, id: String, cancelled: bool) -> Result<vera_proto::Task, ApiError> {
+        let announce = self.settings.connections.announces();
+        let task = self.services.context().close_task(CloseTaskRequest { id, cancelled, announce }).await?;
+        self.settings.connections.wake(Queue::TaskEvents, announce);
+        Ok(task.into_inner())
+    }
 }
 
 impl From<vera_proto::Task> for Task {

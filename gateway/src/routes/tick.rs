@@ -88,8 +88,13 @@ pub async fn tick(
         return Err(ApiError::invalid(format!("available_triggers: lists more than {MOST_TRIGGERS}")));
     }
     let key = headers.get("idempotency-key").map(|key| String::from_utf8_lossy(key.as_bytes()).into_owned());
-    let tick =
-        Tick { now: request.now.0, trigger_ids, dry_run: options.dry_run, idempotency_key: key.unwrap_or_default() };
+    let tick = Tick {
+        now: request.now.0,
+        trigger_ids,
+        dry_run: options.dry_run,
+        idempotency_key: key.unwrap_or_default(),
+        ..Tick::default()
+    };
     let outcome = gateway.tick(tick).await?;
     Ok(axum::Json(TickResponse {
         actions: outcome.sent.into_iter().map(|opener| action(opener, options.explain)).collect(),

@@ -50,7 +50,7 @@ async fn keep_retention(gateway: Shared, shutdown: Shutdown) {
 }
 
 /// Gives a worker's call a deadline, and logs its failure.
-async fn attempt<T>(
+pub async fn attempt<T>(
     what: &str,
     budget: Duration,
     call: impl Future<Output = Result<tonic::Response<T>, tonic::Status>>,

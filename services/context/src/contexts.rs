@@ -1,19 +1,28 @@
 //! Pushed contexts: versions, counts, and gathering them into cases.
 
 use serde_json::Value;
-use vera_domain::{Loose, Merchant};
-use vera_proto::{Case, Cases, ContextCounts, Document, PushRequest, PushResponse, Scope, StoredContext};
+use vera_domain::{Loose, Merchant, Trigger};
+use vera_proto::{
+    Case, Cases, ContextCounts, Document, PendingTrigger, PushRequest, PushResponse, Queue, Scope, StoredContext,
+    job::Work,
+};
 use vera_runtime::situation;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
-    Context, Error, keys, readable, stamp,
+    Context, Error,
+    jobs::Lane,
+    keys, readable, stamp,
     store::{Change, Partition, decode, decode_count, until_settled},
 };
 
 impl Context {
     pub(crate) async fn push(&self, push: PushRequest) -> Result<PushResponse, Error> {
         readable::check_object(&push.payload).map_err(|cause| Error::Invalid(format!("payload: {cause}")))?;
+        // The pointer is in another partition, so it goes first; it is harmless if the push is then refused.
+        if push.note_phone && matches!(push.scope(), Scope::Merchant | Scope::Customer) {
+            Box::pin(self.point_phone(push.scope(), &push.id, &parse(&push))).await?;
+        }
         until_settled(|| self.try_push(&push)).await
     }
 
@@ -30,6 +39,9 @@ impl Context {
         }
         let (version, digest, stored_at) = (push.version, xxh3_64(&push.payload), stamp());
         let document = Document { id: push.id.clone(), version, digest, payload: push.payload.clone() };
+        if push.schedule && push.scope() == Scope::Trigger {
+            schedule(&mut change, push);
+        }
         change.put(key, &StoredContext { document: Some(document), stored_at, delivered_at: push.delivered_at });
         Ok(self.store.commit(change).await?.then_some(PushResponse { accepted: true, version, digest, stored_at }))
     }
@@ -81,6 +93,16 @@ impl Context {
         change.put(keys::epoch(), &epoch);
         self.store.commit(change).await.map(drop)
     }
+}
+
+fn schedule(change: &mut Change, trigger: &PushRequest) {
+    let expires_at = Trigger(Loose(&parse(trigger))).expires_at().map(|at| at.as_second());
+    let lane = Lane { queue: Queue::Triggers, partition: Partition::of(&trigger.id), name: trigger.id.clone() };
+    lane.add(change, 0, Work::Trigger(PendingTrigger { id: trigger.id.clone(), expires_at }));
+}
+
+fn parse(push: &PushRequest) -> Value {
+    serde_json::from_slice(&push.payload).unwrap_or_default()
 }
 
 /// Key order and spacing do not make another payload.

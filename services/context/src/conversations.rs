@@ -11,6 +11,7 @@ use crate::{
     keys::{self, Place},
     policy, stamp,
     store::{Change, Range, decode, until_settled},
+    whatsapp::outbox,
 };
 
 /// A thread is bounded, so that a conversation's thousandth turn costs what its tenth does.
@@ -76,9 +77,14 @@ impl Context {
         let conversation: Conversation = decode(&head)?.ok_or(NO_SUCH_CONVERSATION)?;
         let end = Some(request.before).filter(|before| *before > 0).unwrap_or(u32::MAX).min(conversation.turns + 1);
         let turns = (end.saturating_sub(request.limit).max(1)..end).map(|number| async move {
-            let keys = [place.turn(number), place.scores(number), place.feedback(number)];
-            let [turn, scores, feedback] = self.store.read_array(&keys).await?;
-            Ok::<_, Error>(NotedTurn { turn: decode(&turn)?, scores: decode(&scores)?, feedback: decode(&feedback)? })
+            let keys = [place.turn(number), place.scores(number), place.feedback(number), place.delivery(number)];
+            let [turn, scores, feedback, delivery] = self.store.read_array(&keys).await?;
+            Ok::<_, Error>(NotedTurn {
+                turn: decode(&turn)?,
+                scores: decode(&scores)?,
+                feedback: decode(&feedback)?,
+                delivery: decode(&delivery)?,
+            })
         });
         Ok(Transcript { turns: try_join_all(turns).await?, conversation: Some(conversation), person: decode(&person)? })
     }
@@ -119,6 +125,9 @@ impl Context {
             ..Turn::default()
         };
         append(&mut change, place, &mut conversation, &turn);
+        if request.deliver {
+            outbox::add(&mut change, place, &turn, &person);
+        }
         change.put(place.retry(request.retry_key), &turn.number);
         Ok(self.store.commit(change).await?.then_some(turn))
     }

@@ -8,14 +8,13 @@ use vera_proto::{
 };
 
 use crate::{
-    Context, Error, conversations,
+    Context, Error, SECOND, conversations,
     keys::{self, Place, Table},
     policy, stamp,
     store::{Change, Partition, Range, decode, until_settled},
     tasks,
 };
 
-const MICROSECONDS: i64 = 1_000_000;
 /// How long a tick can be repeated under its idempotency key.
 const RECEIPT_LIFE: i64 = 2 * DAY;
 
@@ -39,6 +38,7 @@ impl Context {
                 }
             }
         }
+        self.erase_addresses(&recipient).await?;
         until_settled(|| self.try_forget(&recipient)).await?;
         erased.contexts = self.delete_contexts(Scope::Trigger, triggers).await?;
         erased.contexts += self.delete_record_of(&recipient).await?;
@@ -78,12 +78,14 @@ impl Context {
     }
 
     pub(crate) async fn sweep(&self) -> Result<Erased, Error> {
-        let cutoff = stamp() - self.retention_days * DAY * MICROSECONDS;
+        let cutoff = stamp() - self.retention_days * DAY * SECOND;
         let mut erased = Erased::default();
         for partition in Partition::all() {
             erased.conversations += self.sweep_conversations(partition, cutoff).await?;
             erased.conversations += self.sweep_honeypots(partition, cutoff).await?;
             self.sweep_receipts(partition).await?;
+            self.sweep_jobs(partition, cutoff).await?;
+            self.sweep_addresses(partition, cutoff).await?;
         }
         let long_expired = |trigger: Trigger| trigger.expires_at().is_some_and(|at| at.as_microsecond() < cutoff);
         erased.contexts = self.delete_contexts(Scope::Trigger, self.find_triggers(cutoff, long_expired).await?).await?;
@@ -128,14 +130,17 @@ impl Context {
             }
             held.extend(decode::<Task>(&open.or(closed))?);
         }
-        held.iter().for_each(|task| tasks::free_slot(&mut change, task));
+        for task in &held {
+            tasks::free_slot(&mut change, task);
+            self.empty_lane(&mut change, &tasks::events(task)).await?;
+        }
         doomed.extend(self.store.scan(place.body()).collect().await?.into_iter().map(|(key, _)| key));
         doomed.into_iter().for_each(|key| change.delete(key));
         Ok(self.store.commit(change).await?.then_some(true))
     }
 
     async fn sweep_receipts(&self, partition: Partition) -> Result<(), Error> {
-        let cutoff = stamp() - RECEIPT_LIFE * MICROSECONDS;
+        let cutoff = stamp() - RECEIPT_LIFE * SECOND;
         let mut receipts = self.store.scan(Table::Receipt.at(partition));
         while let Some(page) = receipts.next_page().await? {
             let mut change = Change::default();

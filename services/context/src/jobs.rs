@@ -4,7 +4,7 @@
 //! and the alarms are sorted by time. Adding a job reads nothing, so it joins the commit of whatever caused it.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::HashMap,
     sync::{
         Mutex, PoisonError,
         atomic::{AtomicI64, Ordering},
@@ -12,7 +12,10 @@ use std::{
 };
 
 use futures_util::future::try_join_all;
-use vera_proto::{Hold, Job, Lease, LeaseJobsRequest, LeaseJobsResponse, LeasedJob, Queue, SettleJobRequest, job::Work};
+use vera_domain::dates::DAY;
+use vera_proto::{
+    Hold, Job, Lease, LeaseJobsRequest, LeaseJobsResponse, LeasedJob, Queue, SettleJobRequest, job::Work,
+};
 
 use crate::{
     Context, Error, SECOND,
@@ -29,7 +32,7 @@ const FULL_WALK_INTERVAL: i64 = 300 * SECOND;
 /// An alarm's key is its partition, its table, its queue and then its time.
 const TIME_BYTES: std::ops::Range<usize> = 3..11;
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(PartialEq)]
 pub struct Lane {
     pub queue: Queue,
     pub partition: Partition,
@@ -178,16 +181,16 @@ impl Context {
     }
 
     /// Deletes the lanes that no gateway has looked at since the cutoff: those of a feature that was turned off.
+    /// The extra day spares work that only waits for quiet hours to end, however short retention is.
     pub(crate) async fn sweep_jobs(&self, partition: Partition, cutoff: i64) -> Result<(), Error> {
         let mut scan = self.store.scan(Table::Alarm.at(partition));
         while let Some(page) = scan.next_page().await? {
-            let (mut change, mut emptied) = (Change::default(), HashSet::new());
-            for (alarm, name) in page.into_iter().filter(|(alarm, _)| time_of(alarm) < cutoff - LATENESS) {
+            let mut change = Change::default();
+            for (alarm, name) in page.into_iter().filter(|(alarm, _)| time_of(alarm) < cutoff - DAY * SECOND) {
                 let queue = alarm.bytes().get(2).and_then(|queue| Queue::try_from(i32::from(*queue)).ok());
-                let lane = Lane { queue: queue.unwrap_or_default(), partition, name: decode(&name)?.unwrap_or_default() };
-                if emptied.insert(lane.clone()) {
-                    self.empty_lane(&mut change, &lane).await?;
-                }
+                let lane =
+                    Lane { queue: queue.unwrap_or_default(), partition, name: decode(&name)?.unwrap_or_default() };
+                self.empty_lane(&mut change, &lane).await?;
                 change.delete(alarm);
             }
             self.store.commit(change).await?;
@@ -280,7 +283,7 @@ mod tests {
         let context = with_jobs(&[("a", 1), ("a", 2)]).await;
         context.sweep_jobs(Partition::FIRST, stamp()).await.unwrap();
         assert_eq!(records(&context).await, 4);
-        context.sweep_jobs(Partition::FIRST, stamp() + 2 * LATENESS).await.unwrap();
+        context.sweep_jobs(Partition::FIRST, stamp() + 2 * DAY * SECOND).await.unwrap();
         assert_eq!(records(&context).await, 0);
     }
 }

@@ -26,7 +26,17 @@ pub enum Table {
     HoneypotTimeline = b't',
     /// A scammer's identifier, then the session that it was given in.
     Sighting = b'i',
+    Job = b'J',
+    /// When each lane of jobs is next due.
+    Alarm = b'A',
+    /// These three are kept by WhatsApp address.
+    Contact = b'W',
+    Pointer = b'P',
+    Trace = b'M',
 }
+
+/// Every key starts with its partition and its table.
+pub const TABLE_BYTES: usize = 2;
 
 impl Table {
     pub fn at(self, partition: Partition) -> Key {
@@ -135,6 +145,10 @@ impl<'a> Place<'a> {
         self.body().tag(b'f').number(number)
     }
 
+    pub fn delivery(self, number: u32) -> Key {
+        self.body().tag(b'd').number(number)
+    }
+
     /// Holds the number of the turn that answered.
     pub fn retry(self, retry_key: u64) -> Key {
         self.body().tag(b'r').number(retry_key)
@@ -151,6 +165,38 @@ impl<'a> Place<'a> {
 
     pub fn on_timeline(self, stored_at: i64) -> Key {
         named(Table::Timeline.at(self.home()).number(stored_at).text(self.id), self.recipient)
+    }
+}
+
+/// The keys of one WhatsApp address.
+#[derive(Clone, Copy)]
+pub struct Address<'a>(pub &'a str);
+
+impl Address<'_> {
+    pub fn home(self) -> Partition {
+        Partition::of(self.0)
+    }
+
+    pub fn contact(self) -> Key {
+        Table::Contact.at(self.home()).text(self.0)
+    }
+
+    pub fn pointers(self) -> Key {
+        Table::Pointer.at(self.home()).text(self.0)
+    }
+
+    /// Holds a recipient who has had this address.
+    pub fn pointer(self, recipient: &Recipient) -> Key {
+        named(self.pointers(), recipient)
+    }
+
+    pub fn traces(self) -> Key {
+        Table::Trace.at(self.home()).text(self.0)
+    }
+
+    /// By Meta's id for a message, or by our token for it.
+    pub fn trace(self, id: &str) -> Key {
+        self.traces().text(id)
     }
 }
 

@@ -7,6 +7,7 @@ mod counts;
 mod erasure;
 mod error;
 mod honeypot;
+mod jobs;
 mod keys;
 mod policy;
 mod readable;
@@ -18,6 +19,7 @@ pub mod store;
 mod tasks;
 mod tick_commit;
 mod tick_load;
+mod whatsapp;
 
 pub use error::Error;
 use policy::Policy;
@@ -39,14 +41,18 @@ pub struct Context {
     store: Store,
     policy: Policy,
     retention_days: i64,
+    horizons: jobs::Horizons,
 }
 
 impl Context {
     pub fn new(store: Store, settings: &Settings) -> Self {
         let policy = Policy { frequency_cap: !settings.no_frequency_cap };
-        Self { store, policy, retention_days: settings.retention_days.into() }
+        Self { store, policy, retention_days: settings.retention_days.into(), horizons: jobs::Horizons::default() }
     }
 }
+
+/// In the unit of [`stamp`].
+const SECOND: i64 = 1_000_000;
 
 /// When a record is stored, in microseconds. It orders and ages records; no decision to send rests on it.
 fn stamp() -> i64 {

@@ -5,7 +5,7 @@ use futures_util::future::try_join_all;
 use vera_proto::{KeyHold, KeyStep, Opener, Receipt, UseKeyRequest, UseKeyResponse};
 
 use crate::{
-    Context, Error,
+    Context, Error, SECOND,
     keys::{self, Place},
     stamp,
     store::{Change, Partition, Range, decode, until_settled},
@@ -27,7 +27,7 @@ impl Context {
         if held.finished || (held.holder != request.holder && held.until > now) {
             return Ok(Some(held));
         }
-        let lease = if request.step() == KeyStep::Claim { i64::from(request.lease_seconds) * 1_000_000 } else { 0 };
+        let lease = if request.step() == KeyStep::Claim { i64::from(request.lease_seconds) * SECOND } else { 0 };
         let hold = KeyHold { holder: request.holder, until: now + lease, finished: request.step() == KeyStep::Finish };
         change.put(key, &Receipt { stored_at: now, hold: Some(hold), ..Receipt::default() });
         Ok(self.store.commit(change).await?.then_some(hold))

@@ -7,6 +7,7 @@ use crate::{
     keys::{self, Place},
     policy,
     store::{Change, decode, until_settled},
+    whatsapp::outbox,
 };
 
 /// How long the caller is told to wait while a person has the conversation.
@@ -48,7 +49,9 @@ impl Context {
             conversation.thread.get_or_insert_default().dialogue = Some(dialogue.clone());
         }
         if let Some(task) = task {
-            match Box::pin(self.open_task(&mut change, place, &mut conversation, task, turn.at)).await? {
+            match Box::pin(self.open_task(&mut change, place, &mut conversation, task, turn.at, request.announce))
+                .await?
+            {
                 Some(id) => turn.task_id = id,
                 None => return Ok(Some(None)),
             }
@@ -57,6 +60,9 @@ impl Context {
         policy::note_reply(&mut person, place.id, &turn, request.language());
         count_outcomes(&mut change, place, &mut conversation, &turn);
         conversations::append(&mut change, place, &mut conversation, &turn);
+        if request.deliver {
+            outbox::add(&mut change, place, &turn, &person);
+        }
         change.put(place.retry(request.retry_key), &turn.number);
         change.put(keys::person(place.recipient), &person);
 

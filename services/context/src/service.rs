@@ -39,6 +39,11 @@ rpcs! {
     list_honeypots(request: ListHoneypotsRequest) -> ListHoneypotsResponse;
     count_active_honeypots() -> ActiveHoneypots;
     list_identifiers(request: ListIdentifiersRequest) -> ListIdentifiersResponse;
+    lease_jobs(request: LeaseJobsRequest) -> LeaseJobsResponse;
+    settle_job(request: SettleJobRequest) -> Nothing;
+    start_delivery(request: Outgoing) -> Dispatch;
+    record_events(request: Events) -> Nothing;
+    route_message(request: Received) -> ConversationRef;
     tally(request: Counts) -> Nothing;
     get_counts(request: GetCountsRequest) -> Counts;
     erase(request: Recipient) -> Erased;

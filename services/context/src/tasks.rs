@@ -1,9 +1,13 @@
 //! Work that a conversation leaves for a person, and the slots that bookings hold.
 
-use vera_proto::{CloseTaskRequest, Conversation, ListTasksRequest, ListTasksResponse, Task, TaskRequest, TaskStatus};
+use vera_proto::{
+    CloseTaskRequest, Conversation, ListTasksRequest, ListTasksResponse, Queue, Task, TaskRequest, TaskStatus,
+    job::Work,
+};
 
 use crate::{
     Context, Error,
+    jobs::Lane,
     keys::{self, Place, Table},
     stamp,
     store::{Change, Key, Partition, Range, decode, until_settled},
@@ -31,13 +35,25 @@ pub fn free_slot(change: &mut Change, task: &Task) {
     }
 }
 
-fn close(change: &mut Change, task: &mut Task, status: TaskStatus) {
+/// The events that the task webhook has yet to take.
+pub fn events(task: &Task) -> Lane {
+    Lane { queue: Queue::TaskEvents, partition: Place::of(&task.conversation).home(), name: task.id.clone() }
+}
+
+fn store(change: &mut Change, table: Table, task: &Task, announce: bool) {
+    change.put(key(table, &task.id), task);
+    if announce {
+        events(task).add(change, task.status.into(), Work::Task(task.clone()));
+    }
+}
+
+fn close(change: &mut Change, task: &mut Task, status: TaskStatus, announce: bool) {
     if status == TaskStatus::Cancelled {
         free_slot(change, task);
     }
     task.set_status(status);
     change.delete(key(Table::OpenTask, &task.id));
-    change.put(key(Table::ClosedTask, &task.id), task);
+    store(change, Table::ClosedTask, task, announce);
 }
 
 impl Context {
@@ -49,6 +65,7 @@ impl Context {
         conversation: &mut Conversation,
         request: &TaskRequest,
         now: i64,
+        announce: bool,
     ) -> Result<Option<String>, Error> {
         let task = Task {
             id: new_id(place.home()),
@@ -65,14 +82,14 @@ impl Context {
             }
             // Picking another time replaces a request that nobody has acted on yet.
             if let Some(mut earlier) = decode(&earlier)? {
-                close(change, &mut earlier, TaskStatus::Cancelled);
+                close(change, &mut earlier, TaskStatus::Cancelled, announce);
             }
             change.put(slot, &place.recipient.customer_id);
             conversation.booking_task_id.clone_from(&task.id);
         }
         conversation.thread.get_or_insert_default().closed_tasks.retain(|kind| *kind != request.kind);
         change.put(place.tasks().text(&task.id), &task.id);
-        change.put(key(Table::OpenTask, &task.id), &task);
+        store(change, Table::OpenTask, &task, announce);
         Ok(Some(task.id))
     }
 
@@ -89,10 +106,10 @@ impl Context {
 
     pub(crate) async fn close_task(&self, request: CloseTaskRequest) -> Result<Task, Error> {
         let status = if request.cancelled { TaskStatus::Cancelled } else { TaskStatus::Done };
-        until_settled(|| self.try_close(&request.id, status)).await
+        until_settled(|| self.try_close(&request.id, status, request.announce)).await
     }
 
-    async fn try_close(&self, id: &str, status: TaskStatus) -> Result<Option<Task>, Error> {
+    async fn try_close(&self, id: &str, status: TaskStatus, announce: bool) -> Result<Option<Task>, Error> {
         let mut change = Change::default();
         let [open, closed] =
             self.store.watch(&mut change, [key(Table::OpenTask, id), key(Table::ClosedTask, id)]).await?;
@@ -102,7 +119,7 @@ impl Context {
         } else if task.status() == TaskStatus::Cancelled {
             return Err(Error::Refused("this task was cancelled"));
         }
-        close(&mut change, &mut task, status);
+        close(&mut change, &mut task, status, announce);
 
         // Only now may the conversation call the work done.
         let (place, kind) = (Place::of(&task.conversation), task.request.as_ref().map_or(0, |request| request.kind));

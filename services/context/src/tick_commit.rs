@@ -8,6 +8,7 @@ use crate::{
     keys::{self, Place},
     policy, stamp,
     store::{Change, decode, until_settled},
+    whatsapp::outbox,
 };
 
 /// An opener with its place in the request.
@@ -122,6 +123,9 @@ fn record(change: &mut Change, person: &mut Person, opener: &Ranked, request: &C
     }
     counts::add(change, place.home(), opener.turn.at, &conversation.arm, "sent", 1);
     conversations::append(change, place, &mut conversation, opener.turn);
+    if request.deliver {
+        outbox::add(change, place, opener.turn, person);
+    }
     if !request.idempotency_key.is_empty() {
         let rank = request.first_rank.saturating_add(opener.index as u32);
         let receipt = Receipt { conversation: Some(place.reference()), stored_at: stamp(), rank, hold: None };

@@ -50,6 +50,12 @@ impl Context {
             let (next, later) = rest.split_at(rest.len().min(limit - admitted.len()));
             for (listed, outcome) in next.iter().zip(try_join_all(next.iter().map(|one| self.admit(one, now))).await?) {
                 match outcome {
+                    Ok((case, _))
+                        if request.deliver
+                            && let Some(reason) = Box::pin(self.undeliverable(&case)).await? =>
+                    {
+                        skipped.push(Skip::new(&listed.document.id, reason));
+                    }
                     Ok(case) => admitted.push(case),
                     Err(reason) => skipped.push(Skip::new(&listed.document.id, reason)),
                 }

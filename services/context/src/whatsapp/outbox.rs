@@ -38,7 +38,11 @@ const MARKETING_STOPPED: u32 = 131_050;
 const DAY_WORDS: [&str; 8] = ["today", "tonight", "tomorrow", "yesterday", "aaj", "kal", "आज", "कल"];
 
 pub fn lane(queue: Queue, recipient: &Recipient) -> Lane {
-    Lane { queue, partition: keys::home(recipient), name: format!("{}\n{}", recipient.merchant_id, recipient.customer_id) }
+    Lane {
+        queue,
+        partition: keys::home(recipient),
+        name: format!("{}\n{}", recipient.merchant_id, recipient.customer_id),
+    }
 }
 
 /// Queues the turn's message, if it has one. `person` is as the turn leaves them.
@@ -46,7 +50,8 @@ pub fn add(change: &mut Change, place: Place, turn: &Turn, person: &Person) {
     if turn.draft.is_some() {
         let outgoing = Outgoing {
             turn: Some(TurnRef { conversation: Some(place.reference()), number: turn.number }),
-            despite_opt_out: policy::has_opted_out(person) || matches!(turn.intent(), Intent::OptIn | Intent::Emergency),
+            despite_opt_out: policy::has_opted_out(person)
+                || matches!(turn.intent(), Intent::OptIn | Intent::Emergency),
         };
         let queue = if is_opener(turn) { Queue::Openers } else { Queue::Answers };
         lane(queue, place.recipient).add(change, 0, Work::Outgoing(outgoing));
@@ -78,9 +83,10 @@ impl Leaving {
         let Self { turn, now, .. } = self;
         let draft = turn.draft.as_ref()?;
         // Only what they write after a STOP is still answered.
-        let stopped = self.contact.messages.is_some_and(|consent| {
-            consent.stopped && (turn.inbound.is_none() || turn.at <= consent.at)
-        });
+        let stopped = self
+            .contact
+            .messages
+            .is_some_and(|consent| consent.stopped && (turn.inbound.is_none() || turn.at <= consent.at));
         let names_the_day = || text::words(&text::fold(&draft.body)).any(|word| DAY_WORDS.contains(&word));
         let overnight = dates::day_number(*now) != dates::day_number(queued_at);
         if !outgoing.despite_opt_out && (stopped || policy::has_opted_out(&self.person)) {
@@ -104,7 +110,8 @@ fn is_wanted(case: &Case, contact: &Contact) -> bool {
     let (customer, trigger) = (situation::parse(case.customer.as_ref()), situation::parse(case.trigger.as_ref()));
     let (customer, trigger) = (Customer(Loose(&customer)), Trigger(Loose(&trigger)));
     let is_service = case.is_for_customer() && agreed::purpose(customer, trigger) == Purpose::Service;
-    (is_service || !is_stopped(contact.marketing)) && (!case.is_for_customer() || agreed::check(customer, trigger).is_ok())
+    (is_service || !is_stopped(contact.marketing))
+        && (!case.is_for_customer() || agreed::check(customer, trigger).is_ok())
 }
 
 impl Context {
@@ -136,7 +143,8 @@ impl Context {
         let mut dispatch = Dispatch::default();
         match delivery.status() {
             DeliveryStatus::Queued => {
-                dispatch = self.dispatch(outgoing, &reference, decode(&person)?.unwrap_or_default(), &mut delivery).await?;
+                dispatch =
+                    self.dispatch(outgoing, &reference, decode(&person)?.unwrap_or_default(), &mut delivery).await?;
             }
             // The worker that began it never came back.
             DeliveryStatus::Sending => delivery.set_status(DeliveryStatus::Unknown),
