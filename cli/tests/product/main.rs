@@ -13,3 +13,4 @@ mod replies;
 mod start;
 mod stores;
 mod ticks;
+mod whatsapp;
