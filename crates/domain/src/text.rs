@@ -33,8 +33,13 @@ pub fn fold(text: &str) -> String {
 }
 
 /// Whether a character belongs to a word. Indian scripts join letters with marks that are not alphabetic.
+#[inline]
 pub fn is_word_part(letter: char) -> bool {
-    letter.is_alphanumeric() || (('\u{900}'..='\u{dff}').contains(&letter) && !matches!(letter, '।' | '॥'))
+    match letter {
+        '।' | '॥' | '₹' => false,
+        '\u{900}'..='\u{dff}' => true,
+        _ => letter.is_alphanumeric(),
+    }
 }
 
 /// Runs of letters and digits. An underscore separates, so this also splits a key such as "delivery_late".

@@ -6,6 +6,9 @@ use vera_composer::{Composer, Settings, open};
 use vera_domain::{Situation, dates};
 use vera_proto::{Case, Recipient};
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const WORLD: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../cli/demo/world.json");
 
 fn main() {

@@ -92,11 +92,11 @@ impl<'a> Sheet<'a> {
             return Some(payload);
         }
         // Another item must not pass for one that is named but missing, except in a round-up, where any will do.
-        self.suitable_item().filter(|_| !names_an_item || self.situation.trigger().kind().contains("digest"))
+        self.suitable_item().filter(|_| !names_an_item || self.kind.contains("digest"))
     }
 
     fn suitable_item(&self) -> Option<Loose<'a>> {
-        let kind = self.situation.trigger().kind();
+        let kind = self.kind;
         let suitable = SUITABLE.iter().find(|(stem, _)| kind.contains(stem)).map(|(_, kinds)| *kinds);
         let items = self.situation.category().get("digest").items();
         let title = |item: &Loose<'a>| item.get("title").text().unwrap_or_default();

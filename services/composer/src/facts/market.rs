@@ -88,7 +88,7 @@ fn covers(beat: Loose, day: Date) -> bool {
 
 impl<'a> Sheet<'a> {
     pub(super) fn event_date(&self) -> Option<Date> {
-        let is_today = self.situation.trigger().kind().ends_with("today");
+        let is_today = self.kind.ends_with("today");
         fields::date_of(self.payload().any(EVENT_FIELDS)).or(self.today.filter(|_| is_today))
     }
 
@@ -112,7 +112,7 @@ impl<'a> Sheet<'a> {
 
     /// What the trade says of the festive season, when that is the trigger's occasion.
     pub(super) fn festive_note(&self) -> Option<&'a str> {
-        self.situation.trigger().kind().contains("festiv").then(|| note(self.festive_beat()?))?
+        self.kind.contains("festiv").then(|| note(self.festive_beat()?))?
     }
 
     pub(super) fn searched(&self) -> Vec<&'a str> {
@@ -134,7 +134,7 @@ impl<'a> Sheet<'a> {
             let own =
                 self.live_offers().map(|offer| offer.title).chain(reviews).chain(self.situation.merchant().name());
             let own: Vec<&str> = own.flat_map(phrases::topics).filter(|word| !self.is_trade_word(word)).collect();
-            let city = self.identity().get("city").text().unwrap_or_default();
+            let city = self.identity.get("city").text().unwrap_or_default();
             let is_elsewhere = |word: &str| phrases::is_one_of(word, CITIES) && !phrases::holds_phrase(city, word);
             let searches =
                 self.trade_notes("trend_signals").filter_map(|trend| Some((trend, query(trend).text()?, rise(trend)?)));

@@ -60,6 +60,10 @@ pub struct Sheet<'a> {
     pub seed: u32,
     for_customer: bool,
     today: Option<Date>,
+    payload: Loose<'a>,
+    kind: &'a str,
+    trade: Option<&'a str>,
+    identity: Loose<'a>,
     derived: Derived<'a>,
 }
 
@@ -69,8 +73,11 @@ struct Derived<'a> {
     taboos: OnceLock<Vec<&'a str>>,
     topics: OnceLock<Vec<&'a str>>,
     offer: OnceLock<Option<Offer<'a>>>,
+    service_offer: OnceLock<Option<Offer<'a>>>,
     idea: OnceLock<Option<Offer<'a>>>,
     digest: OnceLock<Loose<'a>>,
+    praise: OnceLock<Option<Loose<'a>>>,
+    complaint: OnceLock<Option<Loose<'a>>>,
     trend: OnceLock<Loose<'a>>,
     slots: OnceLock<Vec<Slot>>,
     comparisons: OnceLock<Vec<performance::Comparison>>,
@@ -95,6 +102,10 @@ impl<'a> Sheet<'a> {
             seed: case.history.as_ref().map_or(0, |history| history.openers),
             for_customer,
             today: (!situation.replay).then(|| dates::day_in_india(situation.now)),
+            payload: situation.trigger().payload(),
+            kind: situation.trigger().kind(),
+            trade: situation.merchant().category_slug().or_else(|| situation.category().get("slug").text()),
+            identity: situation.merchant().get("identity"),
             derived: Derived::default(),
         }
     }
@@ -109,7 +120,7 @@ impl<'a> Sheet<'a> {
     }
 
     pub fn payload(&self) -> Loose<'a> {
-        self.situation.trigger().payload()
+        self.payload
     }
 
     /// What the conversation so far has proposed. Its offer, digest item and slots are then the sheet's.

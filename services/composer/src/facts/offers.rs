@@ -114,7 +114,9 @@ impl<'a> Sheet<'a> {
     /// one only if they agreed to offers and could take it.
     pub fn offer(&self) -> Option<Offer<'a>> {
         *self.derived.offer.get_or_init(|| {
-            if let Some(proposed) = self.live_offers().find(|offer| self.is_proposed(*offer)) {
+            if let Some(proposed) =
+                self.proposal().and_then(|_| self.live_offers().find(|offer| self.is_proposed(*offer)))
+            {
                 return Some(proposed);
             }
             if !self.for_customer {
@@ -164,13 +166,17 @@ impl<'a> Sheet<'a> {
         let is_in =
             |states: &[&str]| customer.get("state").text().is_some_and(|state| phrases::mentions(state, states));
         let visits = fields::amount_of(customer.get("relationship").get("visits_total")).unwrap_or(0.0);
-        let is_joining = visits == 0.0 || (visits == 1.0 && self.situation.trigger().kind().contains("trial"));
+        let is_joining = visits == 0.0 || (visits == 1.0 && self.kind.contains("trial"));
         (is_joining || !is_about(&["first", "new", "intro", "welcome", "joining"]))
             && (visits == 0.0 || is_in(&["hard", "churned"]) || !is_about(&["trial", "demo"]))
             && (self.is_senior() || !is_about(&["senior"]))
     }
 
     fn service_offer(&self) -> Option<Offer<'a>> {
+        *self.derived.service_offer.get_or_init(|| self.find_service_offer())
+    }
+
+    fn find_service_offer(&self) -> Option<Offer<'a>> {
         let service: Vec<&str> = phrases::topics(self.service()?).collect();
         // "Deep Cleaning" is not the price of a "cleaning".
         let covers = |offer: &Offer| {
@@ -180,7 +186,7 @@ impl<'a> Sheet<'a> {
                 own > 0 && phrases::shared(part, &service) >= own
             })
         };
-        self.live_offers().filter(|offer| self.could_take(*offer)).find(covers)
+        self.live_offers().filter(covers).find(|offer| self.could_take(*offer))
     }
 
     fn live_offer_about(&self, stem: &str) -> Option<Value<'a>> {

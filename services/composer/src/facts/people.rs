@@ -42,7 +42,7 @@ pub const FACTS: &[Definition] = &[
     fact("dependant", "whom it is for, if not the reader", "customer.identity.name, or a pet's", |s| s.dependant()),
     fact("for_customer", "the reader is a customer", "the recipient", |s| Value::when(s.for_customer)),
     fact("kind", "kind of trigger", "trigger.kind", |s| {
-        let kind = s.situation.trigger().kind();
+        let kind = s.kind;
         (!kind.is_empty() && is_short(kind)).then(|| Value::Term(phrases::humanise(kind)))
     }),
     fact("urgency", "urgency, 1 to 5", "trigger.urgency", |s| {
@@ -108,15 +108,11 @@ fn without_notes(name: &str) -> Option<Cow<'_, str>> {
 
 impl<'a> Sheet<'a> {
     pub fn trade(&self) -> Option<&'a str> {
-        self.situation.merchant().category_slug().or(self.situation.category().get("slug").text())
-    }
-
-    pub(super) fn identity(&self) -> Loose<'a> {
-        self.situation.merchant().get("identity")
+        self.trade
     }
 
     fn place(&self, field: &str) -> Option<Value<'a>> {
-        self.identity().get(field).text().filter(|place| is_short(place)).map(Value::text)
+        self.identity.get(field).text().filter(|place| is_short(place)).map(Value::text)
     }
 
     fn salutation(&self) -> Option<Cow<'a, str>> {
@@ -131,7 +127,7 @@ impl<'a> Sheet<'a> {
     }
 
     fn owner(&self) -> Option<Cow<'a, str>> {
-        let name = without_notes(self.identity().any(&["owner_first_name", "owner_name", "owner"]).text()?)?;
+        let name = without_notes(self.identity.any(&["owner_first_name", "owner_name", "owner"]).text()?)?;
         let salutations = self.situation.category().get("voice").get("salutation_examples");
         let is_doctor = salutations.texts().next().is_some_and(|example| has_title(example, &["dr"]))
             || self.trade().is_some_and(|trade| phrases::mentions(trade, &["dentist", "doctor", "physician"]));

@@ -136,7 +136,7 @@ impl<'a> Sheet<'a> {
         let change = fields::ratio_of(payload.any(&names))?;
         // Some senders give a dip's size without its sign.
         let recorded = fields::ratio_of(self.figure("delta_7d").get(&format!("{metric}_pct")));
-        let is_dip = phrases::mentions(self.situation.trigger().kind(), &["dip", "drop"]);
+        let is_dip = phrases::mentions(self.kind, &["dip", "drop"]);
         Some((metric, if is_dip && recorded.is_none_or(|recorded| recorded < 0.0) { -change.abs() } else { change }))
     }
 }

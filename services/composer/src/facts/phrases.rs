@@ -21,6 +21,8 @@ const ACRONYMS: &[&str] = &[
     "pt", "ac", "gst", "otc", "ors", "rct", "ipl", "upi", "emi", "puc", "amc", "ro", "bp", "kyc", "fssai", "hiit",
     "eta",
 ];
+/// What programs write for "no value".
+const BLANKS: &[&str] = &["None", "null", "NaN", "N/A", "n/a", "undefined", "placeholder", "payload"];
 const LINK_ENDINGS: &[&str] = &["com", "in", "org", "net", "co", "io", "ly", "me", "app", "gl", "info", "xyz", "link"];
 
 pub fn starts_with(word: &str, stem: &str) -> bool {
@@ -42,16 +44,23 @@ pub fn has_digit(text: &str) -> bool {
 
 /// The words of a text that name its topic.
 pub fn topics(text: &str) -> impl Iterator<Item = &str> + Clone {
-    text::words(text).filter(|word| word.len() > 2 && !has_digit(word) && !is_one_of(word, COMMON))
+    text::words(text).filter(|word| is_topic(word))
+}
+
+fn is_topic(word: &str) -> bool {
+    word.len() > 2 && !has_digit(word) && !is_one_of(word, COMMON)
 }
 
 /// How many of the text's topics are among these. "aligner" and "aligners" are one topic.
 pub fn shared(text: &str, others: &[&str]) -> usize {
+    if others.is_empty() {
+        return 0;
+    }
     let alike = |one: &str, other: &str| {
         let same = one.bytes().zip(other.bytes()).take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count();
         same >= 6 || (same == one.len().min(other.len()) && one.len().abs_diff(other.len()) <= 1)
     };
-    topics(text).filter(|topic| others.iter().any(|other| alike(topic, other))).count()
+    text::words(text).filter(|word| others.iter().any(|other| alike(word, other)) && is_topic(word)).count()
 }
 
 /// The first of the items with the highest score.
@@ -130,14 +139,15 @@ pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
 
 /// Text from a context, fit to send: one line, with no link, key, markup or ISO date. Absent if nothing is left.
 pub fn tidy(text: Cow<'_, str>) -> Option<Cow<'_, str>> {
-    let is_plain = |word: &str| {
-        !word.is_empty()
-            && word.bytes().all(|byte| byte > b' ' && !matches!(byte, b'_' | b'{' | b'}' | b'\x7f'))
-            && !is_link(word)
-            && !is_blank(word)
-            && spoken_date(word).is_none()
+    let is_plain = |word: &[u8]| {
+        let is_markup = |byte: &u8| *byte < b' ' || matches!(byte, b'_' | b'{' | b'}' | b'\x7f');
+        let may_be_more = |word: &str| is_link(word) || is_blank(word) || spoken_date(word).is_some();
+        match word.iter().all(u8::is_ascii_alphanumeric) {
+            true => !word.is_empty() && !BLANKS.iter().any(|blank| blank.as_bytes() == word),
+            false => !word.iter().any(is_markup) && !str::from_utf8(word).is_ok_and(may_be_more),
+        }
     };
-    if text.split(' ').all(is_plain) {
+    if text.as_bytes().split(|byte| *byte == b' ').all(is_plain) {
         return Some(text);
     }
     if text.contains(['{', '}']) {
@@ -157,10 +167,8 @@ pub fn tidy(text: Cow<'_, str>) -> Option<Cow<'_, str>> {
     tidied.chars().any(char::is_alphanumeric).then(|| tidied.to_owned().into())
 }
 
-/// What programs write for "no value".
 fn is_blank(word: &str) -> bool {
-    let word = word.trim_matches(|letter: char| letter.is_ascii_punctuation());
-    matches!(word, "None" | "null" | "NaN" | "N/A" | "n/a" | "undefined" | "placeholder" | "payload")
+    BLANKS.contains(&word.trim_matches(|letter: char| letter.is_ascii_punctuation()))
 }
 
 pub fn is_link(word: &str) -> bool {

@@ -35,12 +35,12 @@ pub const FACTS: &[Definition] = &[
         let names = ["days_since_last_merchant_message", "days_since_last_message", "days_dormant", "days_inactive"];
         fields::number(s.payload().any(&names)).or_else(|| s.signalled_days("dormant"))
     }),
-    fact("praise", "what reviews praise", REVIEWS, |s| theme(s.review("pos")?)),
-    fact("praise_count", "reviews with that praise in 30 days", REVIEWS, |s| mentions(s.review("pos")?)),
-    fact("praise_quote", "a review's praise", REVIEWS, |s| quote(s.review("pos")?)),
-    fact("complaint", "what reviews complain of", REVIEWS, |s| theme(s.review("neg")?)),
-    fact("complaint_count", "reviews with that complaint in 30 days", REVIEWS, |s| mentions(s.review("neg")?)),
-    fact("complaint_quote", "a review's complaint", REVIEWS, |s| quote(s.review("neg")?)),
+    fact("praise", "what reviews praise", REVIEWS, |s| theme(s.praise()?)),
+    fact("praise_count", "reviews with that praise in 30 days", REVIEWS, |s| mentions(s.praise()?)),
+    fact("praise_quote", "a review's praise", REVIEWS, |s| quote(s.praise()?)),
+    fact("complaint", "what reviews complain of", REVIEWS, |s| theme(s.complaint()?)),
+    fact("complaint_count", "reviews with that complaint in 30 days", REVIEWS, |s| mentions(s.complaint()?)),
+    fact("complaint_quote", "a review's complaint", REVIEWS, |s| quote(s.complaint()?)),
     fact("theme", "the reviews' theme", "trigger.payload", |s| theme(s.reported_review()?)),
     fact("theme_count", "reviews on that theme", "trigger.payload or merchant.review_themes", |s| {
         mentions(s.reported_review()?).or_else(|| mentions(s.recorded_review()?))
@@ -122,7 +122,7 @@ fn days_in(key: &str) -> Option<Value<'static>> {
 impl<'a> Sheet<'a> {
     fn plan(&self, names: &[&str]) -> Loose<'a> {
         // Another kind's "days_remaining" is about something else.
-        let is_about_plan = phrases::mentions(self.situation.trigger().kind(), &["renewal", "winback", "subscription"]);
+        let is_about_plan = phrases::mentions(self.kind, &["renewal", "winback", "subscription"]);
         let reported = if is_about_plan && !self.for_customer { self.payload().any(names) } else { Loose::ABSENT };
         reported.or(self.private("subscription").any(names))
     }
@@ -138,6 +138,14 @@ impl<'a> Sheet<'a> {
         self.private("signals").texts().filter(|signal| signal.starts_with(stem)).find_map(days_in)
     }
 
+    fn praise(&self) -> Option<Loose<'a>> {
+        *self.derived.praise.get_or_init(|| self.review("pos"))
+    }
+
+    fn complaint(&self) -> Option<Loose<'a>> {
+        *self.derived.complaint.get_or_init(|| self.review("neg"))
+    }
+
     /// The most mentioned theme of one sentiment.
     fn review(&self, sentiment: &str) -> Option<Loose<'a>> {
         let is_meant =
@@ -147,7 +155,7 @@ impl<'a> Sheet<'a> {
     }
 
     fn reported_review(&self) -> Option<Loose<'a>> {
-        Some(self.payload()).filter(|_| !self.for_customer && self.situation.trigger().kind().contains("review"))
+        Some(self.payload()).filter(|_| !self.for_customer && self.kind.contains("review"))
     }
 
     fn recorded_review(&self) -> Option<Loose<'a>> {

@@ -1,6 +1,9 @@
 //! Playbooks: for each family of triggers, the ways to state the event and the angles that may follow.
 
-use std::collections::BTreeMap;
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, HashMap},
+};
 
 use serde::Deserialize;
 use vera_proto::Work;
@@ -11,6 +14,10 @@ use crate::wording::{Conditions, File, OneOrMore, Pattern, RawVariant, Scope, Va
 
 pub struct Playbooks {
     playbooks: Vec<Playbook>,
+    /// Indexes into `playbooks`, by the kinds that they name in full.
+    named: HashMap<String, Vec<usize>>,
+    /// Those that go by a pattern with `*`, the longest pattern first.
+    patterns: Vec<(String, usize)>,
     pub(super) angles: Vec<Angle>,
     pub templates: Templates,
 }
@@ -122,29 +129,37 @@ impl Playbooks {
         let places: BTreeMap<&str, usize> = angles.keys().enumerate().map(|(place, name)| (*name, place)).collect();
         let playbooks =
             wording.compile_each(files, "playbook", |file| &file.playbook, |raw, scope| raw.compile(scope, &places))?;
-        Ok(Self { playbooks: playbooks.into_values().collect(), angles: angles.into_values().collect(), templates })
+        let playbooks: Vec<Playbook> = playbooks.into_values().collect();
+        let (mut named, mut patterns) = (HashMap::<_, Vec<_>>::new(), Vec::new());
+        for (place, playbook) in playbooks.iter().enumerate() {
+            for kind in &playbook.kinds {
+                if kind.contains('*') {
+                    patterns.push((kind.clone(), place));
+                } else {
+                    named.entry(kind.clone()).or_default().push(place);
+                }
+            }
+        }
+        patterns.sort_by_key(|(pattern, _)| Reverse(pattern.trim_matches('*').len()));
+        Ok(Self { playbooks, named, patterns, angles: angles.into_values().collect(), templates })
     }
 
     /// The playbooks that list this kind, the closest match first.
     pub(super) fn for_kind(&self, kind: &str, for_customer: bool) -> impl Iterator<Item = &Playbook> {
-        let playbooks = self.playbooks.iter().filter(|playbook| (playbook.reader != Reader::Owner) == for_customer);
-        let closeness = |playbook: &Playbook| playbook.kinds.iter().filter_map(|own| closeness(own, kind)).max();
-        let mut matches: Vec<_> = playbooks.filter_map(|playbook| Some((closeness(playbook)?, playbook))).collect();
-        matches.sort_by_key(|(closeness, _)| std::cmp::Reverse(*closeness));
-        matches.into_iter().map(|(_, playbook)| playbook)
+        let by_pattern = self.patterns.iter().filter(|(pattern, _)| matches(pattern, kind)).map(|(_, place)| place);
+        let playbooks =
+            self.named.get(kind).into_iter().flatten().chain(by_pattern).map(|place| &self.playbooks[*place]);
+        playbooks.filter(move |playbook| (playbook.reader != Reader::Owner) == for_customer)
     }
 }
 
-/// A whole name is closer than any pattern, and a longer pattern is closer than a shorter one.
-fn closeness(pattern: &str, kind: &str) -> Option<usize> {
+fn matches(pattern: &str, kind: &str) -> bool {
     let stem = pattern.trim_matches('*');
-    let matches = match (pattern.starts_with('*'), pattern.ends_with('*')) {
-        (false, false) => return (pattern == kind).then_some(usize::MAX),
-        (false, true) => kind.starts_with(stem),
-        (true, false) => kind.ends_with(stem),
+    match (pattern.starts_with('*'), pattern.ends_with('*')) {
         (true, true) => kind.contains(stem),
-    };
-    matches.then_some(stem.len())
+        (true, false) => kind.ends_with(stem),
+        (false, _) => kind.starts_with(stem),
+    }
 }
 
 impl RawPlaybook {

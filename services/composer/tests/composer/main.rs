@@ -1,4 +1,5 @@
 //! The composer, driven through its service.
+#![expect(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a test's helpers fail the test")]
 
 mod openers;
 mod properties;
