@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use vera_domain::{Loose, Situation, text};
+use vera_domain::{Situation, text};
 use vera_proto::{Language, Named, Withheld};
 
 use super::{Definition, Sheet, Value, fact, fields, phrases};

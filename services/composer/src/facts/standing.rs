@@ -103,7 +103,9 @@ fn short(text: &str) -> Option<Value<'_>> {
 
 fn theme(review: Loose<'_>) -> Option<Value<'_>> {
     let theme = review.any(&["theme", "topic", "review_theme"]).text().filter(|theme| theme.len() < 60)?;
-    Some(Value::Term(phrases::humanise(theme)))
+    let theme = phrases::humanise(theme);
+    let manner = theme.strip_suffix(" manner").filter(|whose| whose.ends_with("or") || whose.ends_with("ist"));
+    Some(manner.map(|whose| Value::term(format!("{whose}'s manner"))).unwrap_or(Value::Term(theme)))
 }
 
 fn mentions(review: Loose<'_>) -> Option<Value<'_>> {

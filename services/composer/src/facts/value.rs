@@ -42,7 +42,6 @@ pub enum Form {
     DaysSince,
     Past,
     Choice,
-    First,
     Lower,
 }
 
@@ -145,7 +144,6 @@ impl Form {
             "since" => Self::DaysSince,
             "past" => Self::Past,
             "or" => Self::Choice,
-            "first" => Self::First,
             "lower" => Self::Lower,
             _ => return None,
         })
@@ -163,7 +161,6 @@ impl Form {
                 sheet.today().is_none_or(|today| day <= today).then_some(Value::Date(day))
             }
             (Self::Choice, Value::List(items)) => Some(Value::Choice(items)),
-            (Self::First, Value::List(items)) => items.into_iter().next(),
             (Self::Lower, Value::Text(text) | Value::Term(text)) => Some(Value::Text(phrases::lower_first(text))),
             _ => None,
         }
@@ -171,8 +168,8 @@ impl Form {
 
     pub fn derivation(self) -> Option<&'static str> {
         match self {
-            Self::DaysUntil => Some("days until"),
-            Self::DaysSince => Some("days since"),
+            Self::DaysUntil => Some("days to the"),
+            Self::DaysSince => Some("days since the"),
             _ => None,
         }
     }

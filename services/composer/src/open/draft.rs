@@ -10,10 +10,13 @@ use super::{
 };
 use crate::{
     Library,
-    facts::Sheet,
+    facts::{Sheet, phrases::has_digit},
     wording::{Given, Part, Writer, capitalise_after},
 };
 
+/// The rationale lists this many of the body's figures. A longer value is a phrase.
+const CITED_FIGURES: usize = 4;
+const LONGEST_FIGURE: usize = 14;
 const LIVE_OFFERS: &[&str] = &["offer", "top_offer", "topic_offer", "service_offer", "trend_offer"];
 const OFFER_IDEAS: &[&str] = &["idea", "topic_idea", "old_offer"];
 
@@ -126,18 +129,14 @@ impl Brief<'_> {
             _ => "",
         };
         let mut rationale = [&self.lead.why, " ", &self.angle.why, language].concat();
-        let is_figure = |fact: &&Fact| fact.value.len() < 24 && fact.value.bytes().any(|byte| byte.is_ascii_digit());
-        let mut figures = evidence.iter().filter(is_figure).take(4).peekable();
-        let mut joiner = " Figures: ";
-        while let Some(fact) = figures.next() {
-            rationale.extend([
-                joiner,
-                &fact.subject,
-                " = ",
-                &fact.value,
-                if figures.peek().is_some() { "" } else { "." },
-            ]);
-            joiner = "; ";
+        let is_figure = |fact: &&Fact| {
+            fact.value.chars().count() < LONGEST_FIGURE && has_digit(&fact.value) && !fact.source.contains("identity")
+        };
+        for (index, fact) in evidence.iter().filter(is_figure).take(CITED_FIGURES).enumerate() {
+            rationale.extend([if index == 0 { " It cites " } else { "; " }, &fact.value, " (", &fact.subject, ")"]);
+        }
+        if rationale.ends_with(')') {
+            rationale.push('.');
         }
         rationale
     }
