@@ -1,6 +1,7 @@
 //! The HTTP gateway: how does this request map onto the services? It keeps no state of its own.
 
 mod connections;
+mod console;
 mod error;
 mod extract;
 mod flows;

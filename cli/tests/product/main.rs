@@ -3,6 +3,7 @@
 
 mod access;
 mod commands;
+mod console;
 mod contexts;
 mod durability;
 mod harness;
@@ -13,4 +14,5 @@ mod replies;
 mod start;
 mod stores;
 mod ticks;
+mod webdriver;
 mod whatsapp;

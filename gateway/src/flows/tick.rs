@@ -3,8 +3,8 @@
 use std::{collections::VecDeque, sync::LazyLock, time::Duration};
 
 use vera_proto::{
-    Action, Case, Cases, CommitTickRequest, Conversation, KeyStep, LoadTickRequest, Named, OpenRequest, Opener, Queue,
-    Recipient, Severity, Skip, SkipReason, Thread, Turn, UseKeyRequest, Verdict, Withheld,
+    Action, Case, Cases, CommitTickRequest, Conversation, ConversationRef, KeyStep, LoadTickRequest, Named,
+    OpenRequest, Opener, Queue, Recipient, Severity, Skip, SkipReason, Thread, Turn, UseKeyRequest, Verdict, Withheld,
 };
 use vera_runtime::metrics::Counters;
 
@@ -104,7 +104,7 @@ impl Gateway {
     ) -> Result<Vec<String>, ApiError> {
         let limit = (MOST_ACTIONS - outcome.sent.len()) as u32;
         let deliver = self.settings.connections.delivers();
-        let request = LoadTickRequest { now: tick.now, trigger_ids, limit, follow_ups, deliver };
+        let request = LoadTickRequest { now: tick.now, trigger_ids, limit, follow_ups, deliver, rehearsal: false };
         let loaded =
             before_commit(async { Ok(self.services.context().load_tick(request).await?.into_inner()) }).await?;
         outcome.skipped.extend(loaded.skipped);
@@ -135,6 +135,19 @@ impl Gateway {
             self.settings.connections.wake(Queue::Openers, deliver);
         }
         Ok(loaded.deferred)
+    }
+
+    /// The opener for the one case in `cases`, or why there is none. It stores nothing.
+    pub async fn preview(&self, mut cases: Cases) -> Result<Result<Opener, Skip>, ApiError> {
+        cases.llm_paused = self.spend.is_capped();
+        let written = self.write_openers(&cases).await?.pop().zip(cases.items.first());
+        let (written, case) = written.ok_or_else(|| ApiError::unavailable("the composer made no opening"))?;
+        let reference = Some(ConversationRef { id: String::new(), recipient: case.recipient.clone() });
+        let conversation = Conversation { reference, ..Conversation::default() };
+        Ok(match written.review.passed {
+            Some(_) => Ok(opener(&cases, case, conversation, written)),
+            None => Err(unwritten(case, &conversation, written)),
+        })
     }
 
     /// A case whose drafts were all blocked gets one more try, in the composer's plainest words.

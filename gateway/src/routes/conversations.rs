@@ -18,7 +18,7 @@ use super::{
     views::{Audit, Whose, present},
 };
 use crate::{
-    Shared,
+    Gateway, Shared,
     error::ApiError,
     extract::{self, Id, Json, Path, Query, Time},
     flows,
@@ -190,16 +190,28 @@ pub async fn say(
     headers: HeaderMap,
     Json(Message { text }): Json<Message>,
 ) -> Result<axum::Json<Turn>, ApiError> {
-    extract::limit_text("text", &text, LONGEST_MESSAGE)?;
-    if text.trim().is_empty() {
-        return Err(ApiError::invalid("text: must not be empty"));
-    }
     let retry_key = headers.get("idempotency-key").map_or_else(|| fastrand::u64(..), |key| xxh3_64(key.as_bytes()));
-    let (now, deliver) = (clock::now().as_second(), gateway.settings.connections.delivers());
-    let request = SayRequest { conversation: of.conversation(id), text, now, retry_key, deliver };
-    let turn = gateway.services.context().say(request).await?.into_inner();
-    gateway.settings.connections.wake(Queue::Answers, deliver);
+    let turn = gateway.say(of.conversation(id), text, retry_key).await?;
     Ok(axum::Json(NotedTurn { turn: Some(turn), ..NotedTurn::default() }.into()))
+}
+
+impl Gateway {
+    /// A person's message, from this route or from the console.
+    pub async fn say(
+        &self,
+        conversation: Option<ConversationRef>,
+        text: String,
+        retry_key: u64,
+    ) -> Result<vera_proto::Turn, ApiError> {
+        extract::limit_text("text", &text, LONGEST_MESSAGE)?;
+        if text.trim().is_empty() {
+            return Err(ApiError::invalid("text: must not be empty"));
+        }
+        let (now, deliver) = (clock::now().as_second(), self.settings.connections.delivers());
+        let turn = self.services.context().say(SayRequest { conversation, text, now, retry_key, deliver }).await?;
+        self.settings.connections.wake(Queue::Answers, deliver);
+        Ok(turn.into_inner())
+    }
 }
 
 /// Rate a sent message

@@ -28,7 +28,7 @@ use utoipa::{
 use vera_runtime::metrics;
 
 use crate::{
-    Shared,
+    Shared, console,
     error::{ApiError, ErrorBody},
     layers::{access, admission, observe},
 };
@@ -70,6 +70,8 @@ pub fn router(gateway: Shared) -> Router {
         .route_layer(from_fn_with_state(gateway.clone(), access::require))
         .route("/v1/healthz", get(service::healthz))
         .merge(whatsapp::router(&gateway))
+        // It guards its own pages, since a browser has a cookie in place of the key.
+        .merge(console::router(&gateway))
         .fallback(async || ApiError::new(StatusCode::NOT_FOUND, "not_found", "there is no such route"))
         .method_not_allowed_fallback(async || {
             ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", "this route takes another method")

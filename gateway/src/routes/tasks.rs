@@ -53,6 +53,8 @@ pub struct Closing {
 }
 
 /// List tasks, newest first
+///
+/// Open tasks that are urgent come before the rest.
 #[utoipa::path(get, path = "/v1/tasks", params(Filter), responses((status = 200, body = Tasks)))]
 pub async fn list(State(gateway): State<Shared>, Query(filter): Query<Filter>) -> Result<axum::Json<Tasks>, ApiError> {
     let request = ListTasksRequest { closed: filter.closed, after: filter.after, limit: PAGE };

@@ -193,6 +193,6 @@ impl Context {
 }
 
 /// Past the shared cache, which a scan would only flush.
-fn parse(stored: &StoredContext) -> serde_json::Value {
+pub fn parse(stored: &StoredContext) -> serde_json::Value {
     stored.document.as_ref().and_then(|document| serde_json::from_slice(&document.payload).ok()).unwrap_or_default()
 }

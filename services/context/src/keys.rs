@@ -69,6 +69,16 @@ pub fn ledger(recipient: &Recipient) -> Key {
     named(Table::Ledger.at(home(recipient)), recipient)
 }
 
+/// The prefix of the ledgers of all of a merchant's recipients.
+pub fn ledgers(merchant_id: &str) -> Key {
+    Table::Ledger.at(Partition::of(merchant_id)).text(merchant_id)
+}
+
+/// Sorts after every record of this recipient's, and still has their prefix.
+pub fn after_ledger(recipient: &Recipient) -> Key {
+    ledger(recipient).tag(u8::MAX)
+}
+
 pub fn person(recipient: &Recipient) -> Key {
     ledger(recipient).tag(b'p')
 }

@@ -1,6 +1,7 @@
 //! The context service: what do we know, and who may be messaged now? It holds all of Vera's state.
 
 pub mod backup;
+mod browse;
 mod contexts;
 mod conversations;
 mod counts;
@@ -12,6 +13,7 @@ mod keys;
 mod policy;
 mod readable;
 mod receipts;
+mod rehearsal;
 mod reply_commit;
 mod reply_load;
 mod service;

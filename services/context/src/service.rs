@@ -44,6 +44,10 @@ rpcs! {
     start_delivery(request: Outgoing) -> Dispatch;
     record_events(request: Events) -> Nothing;
     route_message(request: Received) -> ConversationRef;
+    browse(request: BrowseRequest) -> Listing;
+    get_background(request: ConversationRef) -> Background;
+    rehearse_opener(request: Rehearsal) -> LoadTickResponse;
+    rehearse_reply(request: Rehearsal) -> Cases;
     tally(request: Counts) -> Nothing;
     get_counts(request: GetCountsRequest) -> Counts;
     erase(request: Recipient) -> Erased;

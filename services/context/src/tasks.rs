@@ -13,14 +13,23 @@ use crate::{
     store::{Change, Key, Partition, Range, decode, until_settled},
 };
 
+/// In the id of an urgent task, and in no other.
+const URGENT: &str = "u";
+
 /// Ids sort by time, and end in their partition so that a task is found without a pointer.
-fn new_id(partition: Partition) -> String {
-    format!("task_{:014x}{:06x}{:02x}", stamp(), fastrand::u32(..1 << 24), partition.0)
+fn new_id(partition: Partition, urgent: bool) -> String {
+    let mark = if urgent { URGENT } else { "" };
+    format!("task_{:014x}{mark}{:06x}{:02x}", stamp(), fastrand::u32(..1 << 24), partition.0)
 }
 
 pub fn key(table: Table, id: &str) -> Key {
     let number = id.get(id.len().saturating_sub(2)..).and_then(|digits| u64::from_str_radix(digits, 16).ok());
-    table.at(Partition::numbered(number.unwrap_or_default())).text(id)
+    key_at(table, Partition::numbered(number.unwrap_or_default()), id)
+}
+
+/// An urgent task that is open sorts after all the others, so it is listed first without an index.
+fn key_at(table: Table, partition: Partition, id: &str) -> Key {
+    table.at(partition).tag((matches!(table, Table::OpenTask) && id.contains(URGENT)).into()).text(id)
 }
 
 fn slot_key(task: &Task) -> Option<Key> {
@@ -68,14 +77,14 @@ impl Context {
         announce: bool,
     ) -> Result<Option<String>, Error> {
         let task = Task {
-            id: new_id(place.home()),
+            id: new_id(place.home(), request.urgent),
             conversation: Some(place.reference()),
             request: Some(request.clone()),
             status: TaskStatus::Open.into(),
             created_at: now,
         };
         if let Some(slot) = slot_key(&task) {
-            let earlier = Table::OpenTask.at(place.home()).text(&conversation.booking_task_id);
+            let earlier = key_at(Table::OpenTask, place.home(), &conversation.booking_task_id);
             let [holder, earlier] = self.store.watch(change, [slot.clone(), earlier]).await?;
             if decode::<String>(&holder)?.is_some_and(|holder| holder != place.recipient.customer_id) {
                 return Ok(None);
@@ -97,7 +106,7 @@ impl Context {
         let (table, limit) = (if request.closed { Table::ClosedTask } else { Table::OpenTask }, request.limit as usize);
         let page = |at| match (Range::under(table.at(at), limit).reversed(), request.after.as_str()) {
             (range, "") => range,
-            (range, after) => range.before(table.at(at).text(after)),
+            (range, after) => range.before(key_at(table, at, after)),
         };
         let entries = self.store.walk_all(page).await?;
         let tasks = entries.iter().take(limit).filter_map(|(_, task)| decode(task).transpose());

@@ -48,7 +48,9 @@ impl Context {
         let (mut admitted, mut rest) = (Vec::new(), listed.as_slice());
         while admitted.len() < limit && !rest.is_empty() {
             let (next, later) = rest.split_at(rest.len().min(limit - admitted.len()));
-            for (listed, outcome) in next.iter().zip(try_join_all(next.iter().map(|one| self.admit(one, now))).await?) {
+            for (listed, outcome) in
+                next.iter().zip(try_join_all(next.iter().map(|one| self.admit(one, &request))).await?)
+            {
                 match outcome {
                     Ok((case, _))
                         if request.deliver
@@ -97,8 +99,8 @@ impl Context {
         Ok(listed)
     }
 
-    async fn admit(&self, listed: &Listed, now: i64) -> Result<Result<Admitted, SkipReason>, Error> {
-        let trigger = listed.trigger();
+    async fn admit(&self, listed: &Listed, request: &LoadTickRequest) -> Result<Result<Admitted, SkipReason>, Error> {
+        let (trigger, now) = (listed.trigger(), request.now);
         let mut case = Case { replay: listed.replay, ..Case::default() };
         let mut merchant_id = trigger.merchant_id().map(str::to_owned);
         if trigger.customer_id().is_some() || trigger.has_scope("customer") {
@@ -131,6 +133,7 @@ impl Context {
             keys::suppression(&recipient, suppression_key),
         ];
         let [merchant, person, suppression] = self.store.read_array(&keys).await?;
+        let [person, suppression] = if request.rehearsal { [None, None] } else { [person, suppression] };
         let person: Person = decode(&person)?.unwrap_or_default();
         case.merchant = decode::<StoredContext>(&merchant)?.and_then(|merchant| merchant.document);
         if case.merchant.is_none() {

@@ -52,6 +52,12 @@ impl Key {
         self
     }
 
+    /// Appends bytes as they are: part of another key, or the start of a text.
+    pub fn extend(mut self, bytes: &[u8]) -> Self {
+        self.0.extend(bytes);
+        self
+    }
+
     pub fn text(mut self, text: &str) -> Self {
         if text.len() <= LONGEST_TEXT {
             self.0.extend(text.as_bytes());

@@ -1,3 +1,5 @@
+mod week;
+
 use std::io::{self, Write};
 
 use anyhow::Result;
@@ -11,6 +13,7 @@ use vera_judge::{
 };
 use vera_runtime::Shutdown;
 
+use self::week::Week;
 use super::load::push_world;
 use crate::{
     settings::{self, Writing},
@@ -30,6 +33,9 @@ pub struct Demo {
 struct Script {
     now: Timestamp,
     scenes: Vec<Scene>,
+    /// Replies from people who were sent nothing.
+    unprompted: Vec<serde_json::Value>,
+    week: Week,
 }
 
 #[derive(Deserialize)]
@@ -46,21 +52,35 @@ impl Demo {
         [self.gateway.problems(), self.writing.llm.problems()].concat()
     }
 
-    pub async fn run(self) -> Result<()> {
+    pub async fn run(mut self) -> Result<()> {
         let signal = Shutdown::signal()?;
+        let scratch = tempfile::tempdir()?;
+        if self.writing.composer.experiment.is_none() {
+            let arm = self.writing.composer.experiment.insert(scratch.path().join("soft_ask"));
+            std::fs::create_dir(&arm)?;
+            std::fs::write(arm.join("soft_ask.toml"), include_str!("../../../demo/soft_ask.toml"))?;
+        }
         let services = stack::in_process(Store::throw_away()?, &settings::defaults()?, &self.writing)?;
         let running = Running::start(self.gateway, services)?;
-        let (bot, world) = (running.bot()?, World::parse(include_str!("../../demo/world.json"), "the demo world")?);
-        let script: Script = serde_json::from_str(include_str!("../../demo/script.json"))?;
+        let (bot, world) = (running.bot()?, World::parse(include_str!("../../../demo/world.json"), "the demo world")?);
+        let script: Script = serde_json::from_str(include_str!("../../../demo/script.json"))?;
         push_world(&bot, &world, script.now, false).await?;
+        // A week of messages would keep a model busy for minutes.
+        if self.writing.llm.llm_url.is_none() {
+            script.week.play(&bot, &world, script.now).await?;
+        }
 
         writeln!(io::stdout(), "A few conversations from a made-up world. Nothing is kept after Ctrl-C.\n")?;
-        for scene in &script.scenes {
-            let transcript = scene.play(&bot, &world, script.now).await?;
+        for (index, scene) in (0..).zip(&script.scenes) {
+            let transcript = scene.play(&bot, &world, script.now + SignedDuration::from_mins(6 * index)).await?;
             if scene.shown {
                 writeln!(io::stdout(), "{transcript}\n")?;
             }
         }
+        for reply in &script.unprompted {
+            bot.post("/v1/reply", reply).await?;
+        }
+        writeln!(io::stdout(), "Open the console at http://{}/console", running.address)?;
         stack::announce("Vera", running.address)?;
         signal.await;
         running.stop().await;
