@@ -15,6 +15,7 @@ use vera_context::{Context, store::Store};
 use vera_gateway::Services;
 use vera_guardrail::Guardrail;
 use vera_judge::bot::Bot;
+use vera_llm::Llm;
 use vera_runtime::{
     Shutdown,
     grpc::{ComposerClient, ContextClient, GuardrailClient},
@@ -28,10 +29,11 @@ pub const GRACE: Duration = Duration::from_secs(12);
 
 /// All three services in this process.
 pub fn in_process(store: Store, policy: &vera_context::Settings, writing: &Writing) -> Result<Services> {
+    let llm = Llm::new(&writing.llm)?;
     Ok(Services {
         context: ContextClient::Local(Arc::new(Context::new(store, policy))),
-        composer: ComposerClient::Local(Arc::new(Composer::new(&writing.composer)?)),
-        guardrail: GuardrailClient::Local(Arc::new(Guardrail::new(&writing.guardrail)?)),
+        composer: ComposerClient::Local(Arc::new(Composer::new(&writing.composer)?.with_model(llm.clone()))),
+        guardrail: GuardrailClient::Local(Arc::new(Guardrail::new(&writing.guardrail)?.with_model(llm))),
     })
 }
 

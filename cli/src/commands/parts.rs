@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 
 use anyhow::{Result, anyhow};
 use vera_gateway::Services;
+use vera_llm::Llm;
 use vera_proto::{
     composer_service_server::ComposerServiceServer, context_service_server::ContextServiceServer,
     guardrail_service_server::GuardrailServiceServer,
@@ -133,7 +134,7 @@ impl Composer {
     }
 
     pub async fn run(self) -> Result<()> {
-        let service = ComposerServiceServer::new(vera_composer::Composer::new(&self.settings)?);
+        let service = ComposerServiceServer::new(vera_composer::Composer::new(&self.settings)?.with_model(Llm::new(&self.llm)?));
         self.port.serve("The composer", service.max_decoding_message_size(MESSAGE_LIMIT)).await
     }
 }
@@ -144,7 +145,7 @@ impl Guardrail {
     }
 
     pub async fn run(self) -> Result<()> {
-        let service = GuardrailServiceServer::new(vera_guardrail::Guardrail::new(&self.settings)?);
+        let service = GuardrailServiceServer::new(vera_guardrail::Guardrail::new(&self.settings)?.with_model(Llm::new(&self.llm)?));
         self.port.serve("The guardrail", service.max_decoding_message_size(MESSAGE_LIMIT)).await
     }
 }

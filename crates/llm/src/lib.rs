@@ -13,6 +13,7 @@ mod prompt;
 mod schema;
 mod session;
 mod settings;
+mod transcript;
 mod wire;
 
 use std::{sync::Arc, time::Duration};
@@ -26,6 +27,7 @@ pub use prompt::Prompt;
 pub use schema::Schema;
 pub use session::{Question, Session, Tier};
 pub use settings::{Api, Settings};
+pub use transcript::{transcript, transcript_line};
 
 use crate::{model::Model, prices::Prices};
 

@@ -24,7 +24,9 @@ use crate::{
 const RETRIES: u32 = 2;
 const FIRST_BACKOFF: Duration = Duration::from_millis(200);
 /// A request with less time than this would be paid for and then abandoned.
-const SHORTEST_TRY: Duration = Duration::from_millis(100);
+const SHORTEST_TRY: Duration = Duration::from_millis(250);
+/// A model that had less time than this is not blamed for missing it.
+const FAIR_TRY: Duration = Duration::from_secs(1);
 const RESPONSE_BYTES: usize = 2 << 20;
 
 pub struct Model {
@@ -172,7 +174,8 @@ impl Model {
         };
         tracing::warn!(model = self.name, reason = failure.label(), "{failure}");
         // A refusal is about one question, and a late start is our own queue's doing.
-        let blameless = failure == Failure::Refused || (failure == Failure::Timeout && time < session.allowance / 2);
+        let was_rushed = time < FAIR_TRY.max(session.allowance / 2);
+        let blameless = failure == Failure::Refused || (failure == Failure::Timeout && was_rushed);
         if !blameless && self.breaker.fail(Instant::now()) {
             tracing::error!(model = self.name, "{}", Failure::BreakerOpen);
             meter::breaker(&self.name, true);

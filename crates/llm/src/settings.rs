@@ -112,8 +112,8 @@ impl Settings {
         if self.llm_concurrency == 0 {
             problems.push("--llm-concurrency must be at least 1".into());
         }
-        if !(0.1..=86_400.0).contains(&self.llm_budget_seconds) {
-            problems.push("--llm-budget-seconds must be between 0.1 and 86400".into());
+        if !(1.0..=86_400.0).contains(&self.llm_budget_seconds) {
+            problems.push("--llm-budget-seconds must be between 1 and 86400".into());
         }
         if problems.is_empty() { Ok(providers) } else { Err(problems) }
     }

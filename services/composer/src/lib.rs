@@ -4,6 +4,7 @@ mod decoy;
 mod dialogue;
 pub mod facts;
 mod library;
+mod model;
 pub mod open;
 pub mod understanding;
 pub mod wording;
@@ -11,6 +12,7 @@ pub mod wording;
 use std::path::PathBuf;
 
 use tonic::{Request, Response, Status};
+use vera_llm::Llm;
 use vera_proto::{
     Case, DecoyRequest, DecoyResponse, OpenRequest, OpenResponse, RespondRequest, RespondResponse,
     composer_service_server::ComposerService,
@@ -58,6 +60,7 @@ pub struct Composer {
     libraries: Libraries,
     reader: Reader,
     decoys: decoy::Decoys,
+    llm: Option<Llm>,
 }
 
 impl Composer {
@@ -66,7 +69,13 @@ impl Composer {
             libraries: Libraries::load(settings)?,
             reader: Reader::new(understanding::MODEL)?,
             decoys: decoy::Decoys::built_in()?,
+            llm: None,
         })
+    }
+
+    /// With a model, its drafts are ranked before the playbooks'.
+    pub fn with_model(self, llm: Option<Llm>) -> Self {
+        Self { llm, ..self }
     }
 
     /// The wording for this case's merchant, and the name of their experiment arm.
@@ -81,7 +90,12 @@ impl ComposerService for Composer {
         let OpenRequest { cases, plain } = request.into_inner();
         let cases = cases.unwrap_or_default();
         let open = |case| open::open(self.library(case), &situation::of(&cases, case), case, plain);
-        Ok(Response::new(OpenResponse { openings: cases.items.iter().map(open).collect(), llm: None }))
+        let mut response = OpenResponse { openings: cases.items.iter().map(open).collect(), llm: None };
+        if let Some(session) = self.model_session(&cases, plain) {
+            Box::pin(self.reword_openers(&session, &cases, &mut response.openings)).await;
+            response.llm = Some(session.used());
+        }
+        Ok(Response::new(response))
     }
 
     async fn decoy(&self, request: Request<DecoyRequest>) -> Result<Response<DecoyResponse>, Status> {

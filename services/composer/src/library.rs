@@ -8,6 +8,7 @@ use vera_runtime::files::FileError;
 
 use crate::{
     Settings,
+    model::Prompts,
     open::Playbooks,
     wording::{self, Wording},
 };
@@ -18,6 +19,7 @@ pub struct Library {
     pub arm: String,
     pub wording: Wording,
     pub playbooks: Playbooks,
+    pub(crate) prompts: Prompts,
 }
 
 pub struct Libraries {
@@ -30,7 +32,7 @@ impl Library {
     fn load(arm: String, folders: &[&Path]) -> Result<Self, FileError> {
         let files = wording::read(folders)?;
         let wording = Wording::compile(&files)?;
-        Ok(Self { arm, playbooks: Playbooks::compile(&files, &wording)?, wording })
+        Ok(Self { arm, playbooks: Playbooks::compile(&files, &wording)?, prompts: Prompts::load(folders)?, wording })
     }
 }
 

@@ -7,6 +7,7 @@ use std::{
 
 use include_dir::{Dir, include_dir};
 use serde::Deserialize;
+use vera_llm::Prompt;
 use vera_runtime::files::{FileError, read_text};
 
 use super::RawVariant;
@@ -70,7 +71,7 @@ pub fn read(folders: &[&Path]) -> Result<Vec<File>, FileError> {
         if paths.is_empty() {
             return Err(FileError::new(folder, None, "holds no .toml file"));
         }
-        for path in paths {
+        for path in paths.into_iter().filter(|path| Prompt::name_of(path).is_none()) {
             files.push(File::parse(&path, &read_text(&path)?)?);
         }
     }

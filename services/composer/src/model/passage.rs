@@ -1,0 +1,146 @@
+//! The part of a playbook's draft that a model may rewrite, and what the rewrite has to keep.
+//!
+//! These checks are about fitting the plan. Whether the text is true is the guardrail's question.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use vera_classifier::language;
+use vera_domain::text;
+use vera_llm::{PHONE_MASK, Prompt, Question, Schema, Session, Tier};
+use vera_proto::{Author, Draft, Fact, Language};
+
+use crate::facts::{
+    Sheet,
+    phrases::{self, holds_phrase},
+};
+
+/// From this urgency a message is an alert, from which no fact may be dropped.
+const ALERT: u8 = 4;
+/// Bounds what one pushed field can add to the cost of a call.
+const LONGEST_FACT: usize = 400;
+const GREETINGS: &[&str] = &["hi", "hello", "hey", "dear", "namaste", "नमस्ते"];
+
+pub struct Passage<'a> {
+    plan: &'a Draft,
+    before: &'a str,
+    text: &'a str,
+    after: &'a str,
+    sheet: Sheet<'a>,
+    /// In characters.
+    room: usize,
+}
+
+#[derive(Deserialize)]
+struct Rewrite {
+    text: String,
+}
+
+impl<'a> Passage<'a> {
+    /// `text` is a part of the plan's body, which may grow to `limit` characters.
+    pub fn of(plan: &'a Draft, text: &str, mut sheet: Sheet<'a>, limit: usize) -> Option<Self> {
+        let (before, rest) = plan.body.split_at(plan.body.find(text).filter(|_| !text.is_empty())?);
+        let (text, after) = rest.split_at(text.len());
+        let room = limit.checked_sub(before.chars().count() + after.chars().count())?;
+        sheet.language = plan.language();
+        Some(Self { plan, before, text, after, sheet, room })
+    }
+
+    /// The model's text, and the draft that holds it. Absent when the model fails, strays or changes nothing.
+    pub async fn reword(&self, session: &Session<'_>, prompt: &Prompt) -> Option<(String, Draft)> {
+        let mut facts = self.plan.evidence.clone();
+        facts.extend(self.sheet.all().into_iter().filter(|fact| !self.plan.evidence.contains(fact)));
+        facts.retain(|fact| fact.value.len() <= LONGEST_FACT);
+        let schema = &Schema::object([("text", Schema::Text)]);
+        let question = Question { prompt, tier: Tier::Main, data: &self.brief(&facts), schema };
+        let Rewrite { text } = session.ask(question).await.ok()?;
+        // A template's parameter may hold no line break or run of spaces.
+        let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        if let Some(fault) = self.fault_in(&text) {
+            session.discard(prompt, fault);
+            return None;
+        }
+        let body = [self.before, &text, self.after].concat();
+        let is_stated = |fact: &Fact| holds_phrase(&body, &fact.value) && phrases::has_digit(&fact.value);
+        facts.retain(|fact| self.plan.evidence.contains(fact) || is_stated(fact));
+        let playbook = self.plan.author.clone().unwrap_or_default();
+        let draft = Draft {
+            rationale: format!("{} Worded by a model from the plan of {}.", self.plan.rationale, playbook.version),
+            author: Some(Author { llm: true, version: prompt.id(), ..playbook }),
+            evidence: facts,
+            body,
+            ..self.plan.clone()
+        };
+        Some((text, draft))
+    }
+
+    fn brief(&self, facts: &[Fact]) -> Value {
+        let category = self.sheet.situation.category();
+        let language = match self.plan.language() {
+            Language::Hindi => "Hindi in Devanagari",
+            Language::Hinglish => "Hinglish: natural Hindi in Roman script, with trade terms in English",
+            Language::English | Language::Unspecified => "English",
+        };
+        let short = |text: &&str| text.len() <= LONGEST_FACT;
+        json!({
+            "reader": if self.sheet.is_for_customer() { "a customer" } else { "the owner" },
+            "language": language,
+            "tone": category.get("voice").get("tone").text().filter(short).map(phrases::humanise),
+            "avoid": category.taboos().filter(short).take(20).collect::<Vec<_>>(),
+            "facts": facts.iter().map(|fact| format!("{}: {}", fact.subject, fact.value)).collect::<Vec<_>>(),
+            "conversation": vera_llm::transcript(self.sheet.case),
+            "why": self.plan.rationale,
+            "before": self.before,
+            "draft": self.text,
+            "after": self.after,
+            "keep": self.essentials(),
+            "max_characters": self.room,
+        })
+    }
+
+    /// The facts that the passage states.
+    fn stated(&self) -> impl Iterator<Item = &'a str> + Clone {
+        self.plan.evidence.iter().map(|fact| fact.value.as_str()).filter(|value| holds_phrase(self.text, value))
+    }
+
+    /// What the ask, or the reader's safety, depends on.
+    fn essentials(&self) -> Vec<String> {
+        let mut kept = Vec::from_iter(self.sheet.text("digest_source"));
+        if let Some(proposal) = self.plan.dialogue.as_ref().and_then(|dialogue| dialogue.proposal.as_ref()) {
+            kept.push(proposal.offer.clone());
+            kept.extend(proposal.slots.iter().map(|slot| slot.label.clone()));
+        }
+        if self.sheet.is_for_customer() || self.sheet.situation.trigger().urgency() >= ALERT {
+            kept.extend(self.stated().map(str::to_owned));
+        }
+        kept.retain(|phrase| !phrase.is_empty() && holds_phrase(self.text, phrase));
+        kept.sort();
+        kept.dedup();
+        kept
+    }
+
+    /// Why the text cannot stand in for the passage, as a metric label.
+    fn fault_in(&self, text: &str) -> Option<&'static str> {
+        let adds = |marks: &[char]| text.matches(marks).count() > self.text.matches(marks).count();
+        let figures = self.stated().filter(|value| phrases::has_digit(value));
+        let figures_kept = figures.clone().filter(|figure| holds_phrase(text, figure)).count();
+        let greets = |text: &str| text::words(text).next().is_some_and(|word| phrases::is_one_of(word, GREETINGS));
+        let language = |text: &str| language::detect(&text::fold(text));
+        let faults = [
+            ("unchanged", text.eq_ignore_ascii_case(self.text)),
+            ("too_long", text.chars().count() > self.room),
+            ("unfinished", !text.trim_end_matches(['"', '”', ')']).ends_with(['.', '!', '?', '।'])),
+            (
+                "markup",
+                text.contains(PHONE_MASK) || text.contains(char::is_control) || adds(&['{', '[', '<', '*', '`', '#']),
+            ),
+            ("greets_again", greets(text) && !greets(self.text)),
+            ("adds_an_ask", adds(&['?'])),
+            (
+                "drops_a_fact",
+                2 * figures_kept < figures.count() || !self.essentials().iter().all(|kept| holds_phrase(text, kept)),
+            ),
+            ("wrong_language", language(text).zip(language(self.text)).is_some_and(|(new, old)| new != old)),
+        ];
+        faults.into_iter().find(|(_, found)| *found).map(|(fault, _)| fault)
+    }
+}
