@@ -134,7 +134,8 @@ impl Composer {
     }
 
     pub async fn run(self) -> Result<()> {
-        let service = ComposerServiceServer::new(vera_composer::Composer::new(&self.settings)?.with_model(Llm::new(&self.llm)?));
+        let service =
+            ComposerServiceServer::new(vera_composer::Composer::new(&self.settings)?.with_model(Llm::new(&self.llm)?));
         self.port.serve("The composer", service.max_decoding_message_size(MESSAGE_LIMIT)).await
     }
 }
@@ -145,7 +146,9 @@ impl Guardrail {
     }
 
     pub async fn run(self) -> Result<()> {
-        let service = GuardrailServiceServer::new(vera_guardrail::Guardrail::new(&self.settings)?.with_model(Llm::new(&self.llm)?));
+        let service = GuardrailServiceServer::new(
+            vera_guardrail::Guardrail::new(&self.settings)?.with_model(Llm::new(&self.llm)?),
+        );
         self.port.serve("The guardrail", service.max_decoding_message_size(MESSAGE_LIMIT)).await
     }
 }

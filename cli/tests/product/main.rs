@@ -8,6 +8,7 @@ mod contexts;
 mod durability;
 mod harness;
 mod honeypot;
+mod model;
 mod parts;
 mod redis;
 mod replies;

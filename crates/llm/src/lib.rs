@@ -92,8 +92,8 @@ impl Llm {
     }
 
     /// A session for work that nobody waits for. It uses at most a quarter of the concurrent calls.
-    pub fn background_session(&self) -> Session<'_> {
-        self.session(1.0).in_background()
+    pub fn background_session(&self, share: f64) -> Session<'_> {
+        self.session(share).in_background()
     }
 
     /// The name of the model that is tried first.

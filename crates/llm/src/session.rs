@@ -88,10 +88,11 @@ impl<'a> Session<'a> {
         self.counted("embeddings", vectors.await)
     }
 
-    /// Records that an answer to `prompt` was readable but of no use, so that the fallback shows.
-    pub fn discard(&self, prompt: &Prompt, reason: &'static str) {
-        tracing::info!(purpose = prompt.name, reason, "the model's answer was set aside");
-        meter::fallback(prompt.name, reason);
+    /// Records that an answer was readable but of no use, so that the fallback shows.
+    pub fn discard(&self, purpose: &'static str, reason: &'static str) {
+        tracing::warn!(purpose, reason, "the model's answer was set aside");
+        meter::fallback(purpose, reason);
+        self.tally().failures += 1;
     }
 
     pub fn used(&self) -> LlmUse {

@@ -1,6 +1,9 @@
 //! What models have cost today, across all gateways, and how they are faring.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
+};
 
 use serde::Serialize;
 use vera_domain::dates;
@@ -11,6 +14,7 @@ use super::attempt;
 use crate::Gateway;
 
 const COUNTER: &str = "llm_cost";
+const RECENT: Duration = Duration::from_mins(1);
 const MILLION: f64 = 1e6;
 
 pub struct Spend {
@@ -27,12 +31,12 @@ struct State {
     known: bool,
     /// Since the start.
     used: LlmUse,
-    last_failed: bool,
+    last_failure: Option<Instant>,
 }
 
 #[derive(Serialize, utoipa::ToSchema)]
 pub struct LlmHealth {
-    /// "ok"; "falling_back" when the latest call failed; "capped" once the day's cap is spent.
+    /// "ok"; "falling_back" for a minute after a call gave nothing usable; "capped" once the day's cap is spent.
     status: &'static str,
     calls: u32,
     failures: u32,
@@ -51,7 +55,7 @@ impl Spend {
     /// Absent until a model has been used.
     pub fn health(&self) -> Option<LlmHealth> {
         let state = self.today();
-        let status = if state.last_failed { "falling_back" } else { "ok" };
+        let status = if state.last_failure.is_some_and(|at| at.elapsed() < RECENT) { "falling_back" } else { "ok" };
         (state.used != LlmUse::default() || state.cost > 0).then(|| LlmHealth {
             status: if state.cost >= self.cap { "capped" } else { status },
             calls: state.used.calls,
@@ -77,7 +81,7 @@ impl Gateway {
         let mut state = self.spend.today();
         state.cost += used.cost;
         state.used += used;
-        state.last_failed = used.failures > 0;
+        state.last_failure = (used.failures > 0).then(Instant::now).or(state.last_failure);
     }
 
     /// Learns what other gateways, and this one before a restart, have spent.

@@ -79,7 +79,7 @@ impl GuardrailService for Guardrail {
             let mut drafts = Vec::new();
             for draft in &candidates.drafts {
                 let mut verdict = self.checker.draft(&cases, case, draft, candidates.to_owner);
-                if draft.llm && verdict.passed {
+                if draft.llm {
                     Box::pin(judge.draft(&cases, case, &draft.body, &mut verdict)).await;
                 }
                 findings::count(&verdict);

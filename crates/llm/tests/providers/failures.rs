@@ -93,7 +93,7 @@ async fn calls_under_way_are_bounded_and_background_work_gets_a_quarter() {
     for (background, under_way) in [(false, 8), (true, 2)] {
         let server = provider(hangs()).await;
         let llm = client(&Settings { llm_concurrency: 8, llm_budget_seconds: 2.0, ..settings(&server) });
-        let session = if background { llm.background_session() } else { llm.session(1.0) };
+        let session = if background { llm.background_session(1.0) } else { llm.session(1.0) };
         let texts: Vec<_> = (0..12).map(|number| number.to_string()).collect();
         join_all(texts.iter().map(|text| ask_of(Tier::Main, &session, text))).await;
         assert_eq!(bodies(&server).await.len(), under_way);

@@ -55,8 +55,11 @@ impl<'a> Passage<'a> {
         let Rewrite { text } = session.ask(question).await.ok()?;
         // A template's parameter may hold no line break or run of spaces.
         let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        if text.eq_ignore_ascii_case(self.text) {
+            return None;
+        }
         if let Some(fault) = self.fault_in(&text) {
-            session.discard(prompt, fault);
+            session.discard(prompt.name, fault);
             return None;
         }
         let body = [self.before, &text, self.after].concat();
@@ -126,7 +129,6 @@ impl<'a> Passage<'a> {
         let greets = |text: &str| text::words(text).next().is_some_and(|word| phrases::is_one_of(word, GREETINGS));
         let language = |text: &str| language::detect(&text::fold(text));
         let faults = [
-            ("unchanged", text.eq_ignore_ascii_case(self.text)),
             ("too_long", text.chars().count() > self.room),
             ("unfinished", !text.trim_end_matches(['"', '”', ')']).ends_with(['.', '!', '?', '।'])),
             (

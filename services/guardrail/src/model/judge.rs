@@ -10,6 +10,7 @@ use vera_runtime::situation;
 use super::excerpt;
 use crate::findings::HALLUCINATION;
 
+const UNAVAILABLE: &str = "judge_unavailable";
 const WARNING_FROM: f64 = 0.3;
 const ERROR_FROM: f64 = 0.7;
 /// A model's quotes are stored with the message, so their number and size are bounded.
@@ -35,15 +36,27 @@ impl TryFrom<f64> for Share {
 }
 
 /// The judge for one request. It can only make the rules' verdict worse.
-pub enum Judge<'a> {
-    Off,
-    /// It is wanted but cannot be asked, for this reason.
-    Absent(&'static str),
-    Sitting(Session<'a>, &'a Prompt),
+pub struct Judge<'a> {
+    /// Absent when the judge is switched off.
+    pub prompt: Option<&'a Prompt>,
+    /// Or why no model can be asked.
+    pub session: Result<Session<'a>, &'static str>,
 }
 
 impl Judge<'_> {
+    /// Takes the rules' verdict on a model's draft. One that they have failed costs no call.
     pub async fn draft(&self, cases: &Cases, case: &Case, body: &str, verdict: &mut Verdict) {
+        if verdict.passed {
+            self.against_contexts(cases, case, body, verdict).await;
+        }
+        // A judge that failed has been counted already.
+        let is_blocked = !verdict.passed && verdict.flags.iter().all(|flag| flag.r#type != UNAVAILABLE);
+        if let (true, Ok(session)) = (is_blocked, &self.session) {
+            session.discard("draft", "blocked");
+        }
+    }
+
+    async fn against_contexts(&self, cases: &Cases, case: &Case, body: &str, verdict: &mut Verdict) {
         let situation = situation::of(cases, case);
         let today = json!((!case.replay).then(|| dates::day_in_india(situation.now).strftime("%A %F").to_string()));
         let sources = [
@@ -58,10 +71,10 @@ impl Judge<'_> {
     }
 
     pub async fn text(&self, text: &str, sources: &[(&str, &Value)], verdict: &mut Verdict) {
-        let (session, prompt) = match self {
-            Self::Off => return,
-            Self::Absent(why) => return unjudged(verdict, Severity::Error, why),
-            Self::Sitting(session, prompt) => (session, *prompt),
+        let (prompt, session) = match (self.prompt, &self.session) {
+            (None, _) => return,
+            (_, Err(why)) => return unjudged(verdict, Severity::Error, why),
+            (Some(prompt), Ok(session)) => (prompt, session),
         };
         let schema = &Schema::object([
             ("grounded_claims", Schema::list(Schema::Text)),
@@ -76,13 +89,13 @@ impl Judge<'_> {
     }
 
     pub fn used(&self) -> Option<LlmUse> {
-        if let Self::Sitting(session, _) = self { Some(session.used()) } else { None }
+        self.session.as_ref().ok().map(Session::used)
     }
 }
 
 /// Records that the judge did not run.
 pub fn unjudged(verdict: &mut Verdict, severity: Severity, why: &str) {
-    raise(verdict, "judge_unavailable", severity, String::new(), format!("the LLM judge gave no verdict: {why}"));
+    raise(verdict, UNAVAILABLE, severity, String::new(), format!("the LLM judge gave no verdict: {why}"));
 }
 
 impl Finding {

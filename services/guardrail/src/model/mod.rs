@@ -14,6 +14,8 @@ use crate::Settings;
 
 /// Of the time that the request can still spare. Nothing after the judge needs a model.
 const JUDGING_SHARE: f64 = 0.9;
+/// Keeps a batch short, since the spending cap is looked at only between batches.
+const SCORING_SHARE: f64 = 0.25;
 const CAPPED: &str = "the day's spending cap is reached";
 
 pub struct Model {
@@ -64,18 +66,18 @@ impl Model {
 
     pub async fn add_scores(&self, request: &ScoreRequest, scores: &mut [Scores]) -> Option<LlmUse> {
         let (llm, ragas) = self.llm.as_ref().zip(self.ragas.as_ref()).filter(|_| !request.llm_paused)?;
-        let session = llm.background_session();
+        let session = llm.background_session(SCORING_SHARE);
         let each = request.samples.iter().map(|sample| ragas.scores(&session, sample, llm.can_embed()));
         scores.iter_mut().zip(join_all(each).await).for_each(|(scores, more)| scores.items.extend(more));
         Some(session.used())
     }
 
     fn judge_unless(&self, paused: bool) -> Judge<'_> {
-        match (&self.judge, &self.llm) {
-            (None, _) => Judge::Off,
-            (_, None) => Judge::Absent("the guardrail has no --llm-url"),
-            _ if paused => Judge::Absent(CAPPED),
-            (Some(prompt), Some(llm)) => Judge::Sitting(llm.session(JUDGING_SHARE), prompt),
-        }
+        let session = match &self.llm {
+            None => Err("the guardrail has no --llm-url"),
+            Some(_) if paused => Err(CAPPED),
+            Some(llm) => Ok(llm.session(JUDGING_SHARE)),
+        };
+        Judge { prompt: self.judge.as_ref(), session }
     }
 }
