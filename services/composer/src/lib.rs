@@ -11,6 +11,7 @@ pub mod wording;
 
 use std::path::PathBuf;
 
+use futures_util::future::join_all;
 use tonic::{Request, Response, Status};
 use vera_llm::Llm;
 use vera_proto::{
@@ -105,6 +106,11 @@ impl ComposerService for Composer {
     async fn respond(&self, request: Request<RespondRequest>) -> Result<Response<RespondResponse>, Status> {
         let RespondRequest { cases, screenings, plain } = request.into_inner();
         let cases = cases.unwrap_or_default();
+        if let Some(session) = self.model_session(&cases, plain) {
+            let respond = |(index, case)| self.respond_with_model(&session, &cases, case, screenings.get(index));
+            let moves = join_all(cases.items.iter().enumerate().map(respond).collect::<Vec<_>>()).await;
+            return Ok(Response::new(RespondResponse { moves, llm: Some(session.used()) }));
+        }
         let respond = |(index, case)| {
             let screening = screenings.get(index);
             self.decide(&cases, case, &self.understand(case, screening), screening, plain)

@@ -2,6 +2,7 @@
 
 mod judge;
 mod openers;
+mod replies;
 
 use serde_json::{Value, json};
 use wiremock::{Mock, MockServer, Request, ResponseTemplate, matchers::method};

@@ -3,6 +3,7 @@
 
 mod opener;
 mod passage;
+mod reply;
 
 use std::path::Path;
 
@@ -17,13 +18,19 @@ const WRITING_SHARE: f64 = 0.6;
 
 pub struct Prompts {
     opener: Prompt,
+    reply: Prompt,
+    reader: Prompt,
 }
 
 impl Prompts {
     pub fn load(folders: &[&Path]) -> Result<Self, FileError> {
-        let built_in = [("opener", include_str!("../../prompts/opener.prompt.toml"))];
-        let [opener] = Prompt::load_all(built_in, folders)?;
-        Ok(Self { opener })
+        let built_in = [
+            ("opener", include_str!("../../prompts/opener.prompt.toml")),
+            ("reply", include_str!("../../prompts/reply.prompt.toml")),
+            ("reader", include_str!("../../prompts/reader.prompt.toml")),
+        ];
+        let [opener, reply, reader] = Prompt::load_all(built_in, folders)?;
+        Ok(Self { opener, reply, reader })
     }
 }
 
