@@ -100,7 +100,14 @@ impl ComposerService for Composer {
     }
 
     async fn decoy(&self, request: Request<DecoyRequest>) -> Result<Response<DecoyResponse>, Status> {
-        Ok(Response::new(self.decoys.answer(&request.into_inner().session.unwrap_or_default())))
+        let DecoyRequest { session, llm_paused } = request.into_inner();
+        let honeypot = session.unwrap_or_default();
+        let mut response = self.decoys.answer(&honeypot);
+        if let Some(session) = self.llm.as_ref().filter(|_| !llm_paused).map(|llm| llm.session(model::WRITING_SHARE)) {
+            response.drafts.splice(..0, Box::pin(self.write_decoy(&session, &honeypot)).await);
+            response.llm = Some(session.used());
+        }
+        Ok(Response::new(response))
     }
 
     async fn respond(&self, request: Request<RespondRequest>) -> Result<Response<RespondResponse>, Status> {

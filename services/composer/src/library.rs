@@ -23,7 +23,7 @@ pub struct Library {
 }
 
 pub struct Libraries {
-    control: Library,
+    pub control: Library,
     /// With the share of merchants that it gets.
     experiment: Option<(Library, f64)>,
 }

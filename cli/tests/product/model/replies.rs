@@ -84,3 +84,18 @@ async fn the_model_can_neither_opt_someone_out_nor_agree_for_them() {
         vera.open("demo_dip").await;
     }
 }
+
+#[tokio::test]
+async fn a_decoys_reaction_is_the_models_unless_it_gives_something_away() {
+    for (reaction, is_sent) in [("Oh my, I have never won anything.", true), ("The code it shows is 482913.", false)] {
+        let provider = Provider::start(move |_, _| says(json!({ "text": reaction }))).await;
+        let vera = provider.vera(&[]).await;
+        let scam = json!({"message": "You won 10 lakh rupees! Send the OTP now or call 90000 54321."});
+        let answer = vera.post("/api/v1/honeypot/engage", &scam).await.1;
+        let [brief] = provider.asked("decoy").await.try_into().unwrap();
+        let reply = answer["engagement"]["agent_response"].as_str().unwrap();
+        assert_eq!(reply.starts_with(reaction), is_sent, "{reply}");
+        assert!(reply.ends_with(brief["after"].as_str().unwrap()), "{reply}");
+        assert!(!brief.to_string().contains("54321"));
+    }
+}

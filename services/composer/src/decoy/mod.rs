@@ -22,6 +22,16 @@ pub struct Decoys {
     topics: Phrasebook<Topic>,
 }
 
+/// The parts of the next answer.
+pub struct Plan<'a> {
+    pub persona: &'a Persona,
+    pub language: Language,
+    strategy: Strategy,
+    reaction: Option<&'a str>,
+    /// What the strategy says next.
+    pub line: Option<&'a str>,
+}
+
 impl Decoys {
     pub fn built_in() -> Result<Self, FileError> {
         let failed = |cause: String| FileError::new(Path::new("decoys"), None, cause);
@@ -39,14 +49,19 @@ impl Decoys {
 
     /// Answers the session's last message.
     pub fn answer(&self, session: &HoneypotSession) -> DecoyResponse {
+        let Plan { persona, strategy, reaction, line, .. } = self.plan(session);
+        let reply = [reaction, line].into_iter().flatten().collect::<Vec<_>>().join(" ");
+        DecoyResponse { persona: persona.name.clone(), strategy: strategy.into(), drafts: vec![reply], llm: None }
+    }
+
+    pub fn plan<'a>(&'a self, session: &'a HoneypotSession) -> Plan<'a> {
         let persona = self.persona(session);
         let language = session.finding.as_ref().map_or(Language::English, |finding| finding.language());
         let script = Script { lines: persona.lines(language), session };
         let topics = self.topics_of(session);
         let reaction = topics.iter().find_map(|topic| script.unsaid(script.lines.react.get(topic)?));
         let (strategy, line) = script.next_move(&topics);
-        let reply = [reaction, line].into_iter().flatten().collect::<Vec<_>>().join(" ");
-        DecoyResponse { persona: persona.name.clone(), strategy: strategy.into(), drafts: vec![reply], llm: None }
+        Plan { persona, language, strategy, reaction, line }
     }
 
     fn persona(&self, session: &HoneypotSession) -> &Persona {

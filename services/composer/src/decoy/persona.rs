@@ -53,6 +53,8 @@ impl Detail {
 #[serde(deny_unknown_fields)]
 pub struct Persona {
     pub name: String,
+    /// For a model that plays it.
+    pub character: String,
     /// The types of scam that this character would fall for.
     pub answers: Vec<String>,
     en: Lines,

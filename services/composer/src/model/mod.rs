@@ -1,9 +1,11 @@
 //! What the composer asks a model, when there is one. Every decision is made before the model is asked, and its draft
 //! goes in front of the playbook's, never in place of it.
 
+mod decoy;
 mod opener;
 mod passage;
 mod reply;
+mod writing;
 
 use std::path::Path;
 
@@ -14,12 +16,13 @@ use vera_runtime::files::FileError;
 use crate::Composer;
 
 /// Of the time that the request can spare. The guardrail's judge needs the rest.
-const WRITING_SHARE: f64 = 0.6;
+pub const WRITING_SHARE: f64 = 0.6;
 
 pub struct Prompts {
     opener: Prompt,
     reply: Prompt,
     reader: Prompt,
+    decoy: Prompt,
 }
 
 impl Prompts {
@@ -28,9 +31,10 @@ impl Prompts {
             ("opener", include_str!("../../prompts/opener.prompt.toml")),
             ("reply", include_str!("../../prompts/reply.prompt.toml")),
             ("reader", include_str!("../../prompts/reader.prompt.toml")),
+            ("decoy", include_str!("../../prompts/decoy.prompt.toml")),
         ];
-        let [opener, reply, reader] = Prompt::load_all(built_in, folders)?;
-        Ok(Self { opener, reply, reader })
+        let [opener, reply, reader, decoy] = Prompt::load_all(built_in, folders)?;
+        Ok(Self { opener, reply, reader, decoy })
     }
 }
 

@@ -1,14 +1,10 @@
 //! The part of a playbook's draft that a model may rewrite, and what the rewrite has to keep.
-//!
-//! These checks are about fitting the plan. Whether the text is true is the guardrail's question.
 
-use serde::Deserialize;
 use serde_json::{Value, json};
-use vera_classifier::language;
-use vera_domain::text;
-use vera_llm::{PHONE_MASK, Prompt, Question, Schema, Session, Tier};
-use vera_proto::{Author, Draft, Fact, Language};
+use vera_llm::{Prompt, Session};
+use vera_proto::{Author, Draft, Fact};
 
+use super::writing::{self, Slot};
 use crate::facts::{
     Sheet,
     phrases::{self, holds_phrase},
@@ -18,7 +14,6 @@ use crate::facts::{
 const ALERT: u8 = 4;
 /// Bounds what one pushed field can add to the cost of a call.
 const LONGEST_FACT: usize = 400;
-const GREETINGS: &[&str] = &["hi", "hello", "hey", "dear", "namaste", "नमस्ते"];
 
 pub struct Passage<'a> {
     plan: &'a Draft,
@@ -28,11 +23,6 @@ pub struct Passage<'a> {
     sheet: Sheet<'a>,
     /// In characters.
     room: usize,
-}
-
-#[derive(Deserialize)]
-struct Rewrite {
-    text: String,
 }
 
 impl<'a> Passage<'a> {
@@ -50,18 +40,8 @@ impl<'a> Passage<'a> {
         let mut facts = self.plan.evidence.clone();
         facts.extend(self.sheet.all().into_iter().filter(|fact| !self.plan.evidence.contains(fact)));
         facts.retain(|fact| fact.value.len() <= LONGEST_FACT);
-        let schema = &Schema::object([("text", Schema::Text)]);
-        let question = Question { prompt, tier: Tier::Main, data: &self.brief(&facts), schema };
-        let Rewrite { text } = session.ask(question).await.ok()?;
-        // A template's parameter may hold no line break or run of spaces.
-        let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
-        if text.eq_ignore_ascii_case(self.text) {
-            return None;
-        }
-        if let Some(fault) = self.fault_in(&text) {
-            session.discard(prompt.name, fault);
-            return None;
-        }
+        let (slot, brief) = (Slot { original: self.text, room: self.room }, self.brief(&facts));
+        let text = slot.fill(session, prompt, &brief, |text| self.fault_in(text)).await?;
         let body = [self.before, &text, self.after].concat();
         let is_stated = |fact: &Fact| holds_phrase(&body, &fact.value) && phrases::has_digit(&fact.value);
         facts.retain(|fact| self.plan.evidence.contains(fact) || is_stated(fact));
@@ -78,15 +58,10 @@ impl<'a> Passage<'a> {
 
     fn brief(&self, facts: &[Fact]) -> Value {
         let category = self.sheet.situation.category();
-        let language = match self.plan.language() {
-            Language::Hindi => "Hindi in Devanagari",
-            Language::Hinglish => "Hinglish: natural Hindi in Roman script, with trade terms in English",
-            Language::English | Language::Unspecified => "English",
-        };
         let short = |text: &&str| text.len() <= LONGEST_FACT;
         json!({
             "reader": if self.sheet.is_for_customer() { "a customer" } else { "the owner" },
-            "language": language,
+            "language": writing::name_of(self.plan.language()),
             "tone": category.get("voice").get("tone").text().filter(short).map(phrases::humanise),
             "avoid": category.taboos().filter(short).take(20).collect::<Vec<_>>(),
             "facts": facts.iter().map(|fact| format!("{}: {}", fact.subject, fact.value)).collect::<Vec<_>>(),
@@ -121,28 +96,10 @@ impl<'a> Passage<'a> {
         kept
     }
 
-    /// Why the text cannot stand in for the passage, as a metric label.
     fn fault_in(&self, text: &str) -> Option<&'static str> {
-        let adds = |marks: &[char]| text.matches(marks).count() > self.text.matches(marks).count();
         let figures = self.stated().filter(|value| phrases::has_digit(value));
-        let figures_kept = figures.clone().filter(|figure| holds_phrase(text, figure)).count();
-        let greets = |text: &str| text::words(text).next().is_some_and(|word| phrases::is_one_of(word, GREETINGS));
-        let language = |text: &str| language::detect(&text::fold(text));
-        let faults = [
-            ("too_long", text.chars().count() > self.room),
-            ("unfinished", !text.trim_end_matches(['"', '”', ')']).ends_with(['.', '!', '?', '।'])),
-            (
-                "markup",
-                text.contains(PHONE_MASK) || text.contains(char::is_control) || adds(&['{', '[', '<', '*', '`', '#']),
-            ),
-            ("greets_again", greets(text) && !greets(self.text)),
-            ("adds_an_ask", adds(&['?'])),
-            (
-                "drops_a_fact",
-                2 * figures_kept < figures.count() || !self.essentials().iter().all(|kept| holds_phrase(text, kept)),
-            ),
-            ("wrong_language", language(text).zip(language(self.text)).is_some_and(|(new, old)| new != old)),
-        ];
-        faults.into_iter().find(|(_, found)| *found).map(|(fault, _)| fault)
+        let keeps_figures = 2 * figures.clone().filter(|figure| holds_phrase(text, figure)).count() >= figures.count();
+        let keeps_essentials = self.essentials().iter().all(|phrase| holds_phrase(text, phrase));
+        (!keeps_figures || !keeps_essentials).then_some("drops_a_fact")
     }
 }
