@@ -2,6 +2,7 @@
 rule_files: [alerts.yml]
 tests:
   - name: sick
+    interval: 1m
     input_series:
       - {series: 'up{job="gateway"}', values: 1x30}
       - {series: 'http_server_request_duration_seconds_count{http_response_status_code="503"}', values: 0+5x30}
@@ -18,6 +19,7 @@ tests:
     promql_expr_test:
       - {expr: 'count(ALERTS{alertstate="firing"})', eval_time: 25m, exp_samples: [{labels: "{}", value: 7}]}
   - name: healthy
+    interval: 1m
     input_series:
       - {series: 'up{job="gateway"}', values: 1x30}
       - {series: 'up{job="context"}', values: 1x30}

@@ -14,6 +14,7 @@ mod redis;
 mod replies;
 mod start;
 mod stores;
+mod telemetry;
 mod ticks;
 mod webdriver;
 mod whatsapp;

@@ -4,7 +4,7 @@ use futures_util::future::join_all;
 use serde_json::json;
 
 use crate::{
-    harness::{NOW, Vera, command, demo_context, reply_to},
+    harness::{NOW, Vera, command, demo_context, free_port, reply_to},
     redis::Redis,
     ticks::variant,
 };
@@ -143,5 +143,69 @@ async fn every_part_has_metrics_with_no_text_or_ids_and_stops_cleanly() {
         assert!(["secret", "demo_", "between-us", name.as_str().unwrap()].iter().all(|leak| !metrics.contains(leak)));
         part.process.signal("TERM");
         assert!(part.process.0.wait().unwrap().success());
+    }
+}
+
+async fn converse(gateway: &Vera) {
+    gateway.load_demo().await;
+    let triggers = ["demo_competitor", "demo_recall", "demo_dip", "demo_match", "demo_refill", "demo_spike"];
+    let answer = gateway.tick_at(NOW, &triggers).await;
+    assert_eq!(answer["actions"].as_array().unwrap().len(), triggers.len());
+    for (action, message) in answer["actions"].as_array().unwrap().iter().zip(["yes", "STOP", "1", "later", "call me"])
+    {
+        gateway.reply(action, 2, message).await;
+    }
+    assert_eq!(gateway.skip_reason("demo_research").await, "opted_out");
+    assert_ne!(gateway.get("/v1/tasks").await.1["tasks"], json!([]));
+    assert_eq!(gateway.post("/v1/teardown", &json!({})).await.0, 200);
+    assert_eq!(gateway.get("/v1/healthz").await.1["contexts_loaded"]["trigger"], 0);
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn the_whole_stack_runs_on_a_redis_cluster() {
+    let cluster = Redis::cluster();
+    converse(&Parts::start(&[("VERA_REDIS_URL", &cluster[1].url())]).gateway()).await;
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server and openssl"]
+async fn redis_is_reached_over_tls_with_a_password() {
+    let folder = tempfile::tempdir().unwrap();
+    let [certificate, key] = ["certificate", "key"].map(|name| folder.path().join(name).display().to_string());
+    let request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=redis -addext subjectAltName=IP:127.0.0.1 \
+        -addext basicConstraints=CA:FALSE";
+    let mut openssl = std::process::Command::new("openssl");
+    assert!(
+        openssl
+            .args(request.split(' '))
+            .args(["-out", &certificate, "-keyout", &key])
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    let port = free_port().to_string();
+    let redis = Redis::start(&[
+        "--tls-port",
+        &port,
+        "--tls-cert-file",
+        &certificate,
+        "--tls-key-file",
+        &key,
+        "--tls-auth-clients",
+        "no",
+    ]);
+    redis.ask(&["config", "set", "requirepass", "right"]);
+    let url = |password| format!("rediss://:{password}@127.0.0.1:{port}");
+    converse(&Parts::start(&[("VERA_REDIS_URL", &url("right")), ("SSL_CERT_FILE", &certificate)]).gateway()).await;
+
+    for (password, trusted, cause) in
+        [("mistaken", &*certificate, "wrongpass"), ("right", &*key, "certificate")]
+    {
+        let refused =
+            command(&["context", "--redis-url", &url(password)]).env("SSL_CERT_FILE", trusted).output().unwrap();
+        let errors = String::from_utf8(refused.stderr).unwrap();
+        assert!(errors.to_lowercase().contains(cause) && !errors.contains(password), "{errors}");
     }
 }

@@ -13,11 +13,11 @@ use crate::harness::{NOW, Vera};
 const TRIGGERS: [&str; 6] =
     ["demo_competitor", "demo_recall", "demo_dip", "demo_reviews", "demo_planning", "demo_refill"];
 
-struct Provider(MockServer);
+pub struct Provider(MockServer);
 
 impl Provider {
     /// `answer` gets the prompt's name and its data.
-    async fn start(answer: impl Fn(&str, &Value) -> ResponseTemplate + Send + Sync + 'static) -> Self {
+    pub async fn start(answer: impl Fn(&str, &Value) -> ResponseTemplate + Send + Sync + 'static) -> Self {
         let server = MockServer::builder().start().await;
         let respond = move |request: &Request| {
             let (prompt, data) = question(request);
@@ -27,9 +27,13 @@ impl Provider {
         Self(server)
     }
 
+    pub fn url(&self) -> String {
+        self.0.uri()
+    }
+
     /// With the demo world, and no scoring unless `args` bring an embedding model.
     async fn vera(&self, args: &[&str]) -> Vera {
-        let url = self.0.uri();
+        let url = self.url();
         let mut all = [&["--llm-url", &url, "--llm-model=gpt-4o", "--llm-fast-model=gpt-4o-mini"], args].concat();
         all.extend((!args.contains(&"--llm-embedding-model")).then_some("--no-llm-scores"));
         Vera::with_demo(&all).await
@@ -77,7 +81,7 @@ fn reworded(data: &Value) -> String {
 }
 
 /// Rewords faithfully, and as a judge passes everything.
-fn honest(prompt: &str, data: &Value) -> ResponseTemplate {
+pub fn honest(prompt: &str, data: &Value) -> ResponseTemplate {
     if prompt == "judge" { verdict(0.0, &[]) } else { says(json!({"text": reworded(data)})) }
 }
 
