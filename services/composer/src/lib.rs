@@ -44,7 +44,7 @@ fn share(text: &str) -> Result<f64, &'static str> {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("wording: {0}")]
+    #[error("the wording files have a mistake")]
     Wording(#[from] FileError),
     #[error(transparent)]
     Phrases(#[from] vera_domain::phrases::PhraseError),

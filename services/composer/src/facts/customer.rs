@@ -112,7 +112,8 @@ impl<'a> Sheet<'a> {
     }
 
     fn open_slots(&self) -> impl Iterator<Item = (Slot, Loose<'a>)> {
-        let slots = self.payload().any(fields::SLOTS).items().filter_map(|item| {
+        let listed = self.payload.fields().filter(|(name, value)| fields::is_slots(name, *value));
+        let slots = listed.flat_map(|(_, slots)| slots.items()).filter_map(|item| {
             let start = item.any(&["iso", "start", "datetime", "time"]).or(item);
             let instant = start.instant();
             if self.today.is_some() && instant.is_some_and(|instant| instant < self.situation.now) {
@@ -127,7 +128,7 @@ impl<'a> Sheet<'a> {
                 }
             };
             let key = instant.map_or_else(|| text::fold(&label), |instant| instant.as_second().to_string());
-            (label.chars().count() <= 40 && !self.case.taken_slots.contains(&key))
+            (label.chars().count() <= 40 && phrases::has_digit(&label) && !self.case.taken_slots.contains(&key))
                 .then_some((Slot { key, label }, start))
         });
         slots.take(MOST_SLOTS)

@@ -9,9 +9,6 @@ use super::{Value, phrases, value::MONTHS};
 /// Longer text is a document, not something to put in a sentence.
 const LONGEST_TEXT: usize = 170;
 
-pub const SLOTS: &[&str] =
-    &["available_slots", "next_session_options", "slots", "open_slots", "slot_options", "available_slot", "slot"];
-
 /// A payload field: its type, and the names that it goes by.
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -50,6 +47,14 @@ impl Field {
         };
         names.iter().find_map(|name| Some((name.as_str(), read(name.split('.').fold(payload, Loose::get))?)))
     }
+}
+
+/// Whether a payload field holds times on offer.
+pub fn is_slots(name: &str, value: Loose) -> bool {
+    (name.contains("slot") || name.ends_with("_options"))
+        && !name.contains("prefer")
+        && value.is_present()
+        && value.number().is_none()
 }
 
 /// A text, or the name of an object.
@@ -119,11 +124,20 @@ pub fn month_of(word: &str) -> Option<i8> {
     MONTHS.iter().position(|month| phrases::starts_with(word, month)).map(|index| index as i8 + 1)
 }
 
-/// The time of day in India, from "15:00" or a timestamp. Midnight is how programs write a date with no time.
+/// The time of day in India, from "15:00", "3:00 PM" or a timestamp. Midnight is how programs write a date with no time.
 pub fn time_of(value: Loose) -> Option<Time> {
     let text = value.text().or_else(|| value.get("iso").text()).filter(|text| text.contains(':'))?;
     if text.len() <= 8 {
-        return text.parse().ok();
+        let clock = text.trim_end_matches(|letter: char| letter.is_ascii_alphabetic()).trim_end();
+        let (hour, rest) = clock.split_once(':')?;
+        let (hour, minute): (i8, i8) = (hour.parse().ok()?, rest.get(..2)?.parse().ok()?);
+        let hour = match text[clock.len()..].trim().to_ascii_lowercase().as_str() {
+            "" => hour,
+            "am" => hour % 12,
+            "pm" => hour % 12 + 12,
+            _ => return None,
+        };
+        return Time::new(hour, minute, 0, 0).ok();
     }
     let time = dates::in_india(dates::parse_instant(text)?).time();
     (!text.contains("T00:00") && !text.contains("T23:59")).then_some(time)

@@ -1,7 +1,7 @@
 //! What is happening around the business: events, the season and search trends.
 
 use jiff::civil::Date;
-use vera_domain::{Loose, text};
+use vera_domain::{Loose, numbers, text};
 
 use super::{Definition, Sheet, Value, fact, fields, phrases};
 
@@ -37,11 +37,10 @@ pub const FACTS: &[Definition] = &[
     fact("trend", "rising search", TRENDS, |s| fields::name_of(query(s.trend())).map(Value::text)),
     fact("trend_rise", "the search's rise in a year", TRENDS, |s| s.trend_rise()),
     fact("trend_offer", "live offer that answers the search", "merchant.offers", |s| {
-        let searched = s.searched();
-        s.live_offers().find(|offer| phrases::shared(offer.title, &searched) > 0).map(|offer| Value::text(offer.title))
+        s.live_offers().find(|offer| s.answers_search(offer.title)).map(|offer| Value::text(offer.title))
     }),
     fact("trend_quote", "a review that mentions what is searched for", "merchant.review_themes", |s| {
-        s.get("praise_quote").filter(|quote| phrases::shared(quote.as_text().unwrap_or_default(), &s.searched()) > 0)
+        s.get("praise_quote").filter(|quote| s.answers_search(quote.as_text().unwrap_or_default()))
     }),
     fact("rising", "demand that is rising", SHIFTS, |s| s.shifts('+', true)),
     fact("rising_items", "items in rising demand", SHIFTS, |s| s.shifts('+', false)),
@@ -49,12 +48,12 @@ pub const FACTS: &[Definition] = &[
     fact("falling_items", "items in falling demand", SHIFTS, |s| s.shifts('-', false)),
     fact("distance", "distance away", "trigger.payload", |s| {
         let measure =
-            |names: &[&str], unit: &str| Some(format!("{} {unit}", s.render(fields::number(s.payload().any(names))?)));
+            |names: &[&str], unit: &str| Some(format!("{} {unit}", s.render(fields::number(s.rival().any(names))?)));
         let measured = measure(&["distance_km"], "km")
             .or_else(|| measure(&["distance_m", "distance_metres", "distance_meters"], "m"));
         measured
             .map(Value::text)
-            .or_else(|| s.payload().get("distance").text().filter(|text| text.ends_with('m')).map(Value::text))
+            .or_else(|| s.rival().get("distance").text().filter(|text| text.ends_with('m')).map(Value::text))
     }),
     fact("milestone_left", "how many more to the milestone", "the milestone less the current value", |s| {
         let read = |names: &[&str]| fields::amount_of(s.payload().any(names));
@@ -73,7 +72,7 @@ fn months(beat: Loose<'_>) -> Option<Value<'_>> {
 }
 
 fn query(trend: Loose<'_>) -> Loose<'_> {
-    trend.any(&["query", "search_term", "keyword", "search_query"])
+    trend.any(&["query", "search_term", "keyword", "search_query", "trend"])
 }
 
 fn rise(trend: Loose) -> Option<f64> {
@@ -119,6 +118,12 @@ impl<'a> Sheet<'a> {
         query(self.trend()).text().into_iter().flat_map(phrases::topics).collect()
     }
 
+    /// Whether the text has most of the words of the rising search.
+    pub(super) fn answers_search(&self, text: &str) -> bool {
+        let searched = self.searched();
+        phrases::shared(text, &searched) * 2 > searched.len()
+    }
+
     pub(super) fn trend_rise(&self) -> Option<Value<'a>> {
         rise(self.trend()).map(Value::Percent)
     }
@@ -146,17 +151,35 @@ impl<'a> Sheet<'a> {
         })
     }
 
-    /// "ORS_demand_+40" is "ORS +40%", or "ORS" alone.
-    fn shifts(&self, sign: char, with_size: bool) -> Option<Value<'a>> {
-        let shift = |key: &'a str| {
-            let (item, size) =
-                key.trim_end_matches('%').rsplit_once(sign).filter(|(item, _)| item.ends_with(['_', ' ']))?;
-            let item = phrases::humanise(
-                item.trim_end_matches(['_', ' ']).trim_end_matches("demand").trim_end_matches(['_', ' ']),
-            );
-            let size: u16 = size.parse().ok()?;
-            Some(if with_size { Value::text(format!("{item} {sign}{size}%")) } else { Value::Text(item) })
-        };
-        Value::list(self.payload().get("trends").texts().filter_map(shift).take(3))
+    /// What the payload says of a competitor, at its top or in an object of its own.
+    pub(super) fn rival(&self) -> Loose<'a> {
+        Some(self.payload.get("competitor")).filter(|rival| rival.0.is_object()).unwrap_or(self.payload)
     }
+
+    /// "ORS +40%", or "ORS" alone.
+    fn shifts(&self, sign: char, with_size: bool) -> Option<Value<'a>> {
+        let shifts = self.payload.get("trends").items().filter_map(shift);
+        let items = shifts.filter(|(_, change)| (*change > 0.0) == (sign == '+')).map(|(item, change)| {
+            let item = phrases::humanise(item);
+            if with_size {
+                Value::text(format!("{item} {sign}{}", numbers::percent(change)))
+            } else {
+                Value::Text(item)
+            }
+        });
+        Value::list(items.take(3))
+    }
+}
+
+/// An item and the change in demand for it, from an object or from a key such as "ORS_demand_+40".
+fn shift(trend: Loose<'_>) -> Option<(&str, f64)> {
+    let Some(key) = trend.text() else {
+        return Some((
+            fields::name_of(trend)?,
+            fields::ratio_of(trend.any(&["delta_pct", "change_pct", "delta", "change"]))?,
+        ));
+    };
+    let (item, size) =
+        key.trim_end_matches('%').rsplit_once(['_', ' ']).filter(|(_, size)| size.starts_with(['+', '-']))?;
+    Some((item.trim_end_matches("demand").trim_end_matches(['_', ' ']), f64::from(size.parse::<i16>().ok()?) / 100.0))
 }

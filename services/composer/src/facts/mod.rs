@@ -178,6 +178,16 @@ impl<'a> Sheet<'a> {
         }
     }
 
+    /// Whether the payload has a number, date or list that a message built from the record alone would ignore.
+    fn has_figures(&self) -> bool {
+        let is_news = |name: &str| !name.ends_with("id") && !["window", "period", "metric_or_topic"].contains(&name);
+        let is_figure = |value: Loose| value.number().is_some() || value.text().is_some_and(phrases::has_digit);
+        self.payload.fields().any(|(name, value)| {
+            is_news(name)
+                && value.items().any(|item| is_figure(item) || item.fields().any(|(_, inner)| is_figure(inner)))
+        })
+    }
+
     /// The words that say what the trigger is about, by which offers and digest items are matched to it.
     fn topics(&self) -> &[&'a str] {
         self.derived.topics.get_or_init(|| {

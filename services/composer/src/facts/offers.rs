@@ -47,7 +47,7 @@ pub const FACTS: &[Definition] = &[
         s.idea().filter(|idea| phrases::shared(idea.title, s.topics()) > 0).map(Offer::value)
     }),
     fact("idea_demand", "rise in a year of searches for that idea", "category.trend_signals", |s| {
-        s.trend_rise().filter(|_| s.idea().is_some_and(|idea| phrases::shared(idea.title, &s.searched()) > 0))
+        s.trend_rise().filter(|_| s.idea().is_some_and(|idea| s.answers_search(idea.title)))
     }),
     fact("rival_offer", "the competitor's offer", "trigger.payload", |s| s.rival_offer().map(Offer::value)),
     fact("rival_undercut", "how far the competitor undercuts", "the live offer's price less the competitor's", |s| {
@@ -194,7 +194,7 @@ impl<'a> Sheet<'a> {
     }
 
     fn rival_offer(&self) -> Option<Offer<'a>> {
-        let offer = self.payload().any(&["their_offer", "competitor_offer", "offer", "opening_offer"]);
+        let offer = self.rival().any(&["their_offer", "competitor_offer", "offer", "opening_offer"]);
         Offer::new(contexts::Offer(offer)).filter(|_| !self.for_customer)
     }
 

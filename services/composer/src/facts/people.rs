@@ -45,6 +45,7 @@ pub const FACTS: &[Definition] = &[
         let kind = s.kind;
         (!kind.is_empty() && is_short(kind)).then(|| Value::Term(phrases::humanise(kind)))
     }),
+    fact("figures", "the payload has figures of its own", "trigger.payload", |s| Value::when(s.has_figures())),
     fact("urgency", "urgency, 1 to 5", "trigger.urgency", |s| {
         Some(Value::Number(s.situation.trigger().urgency().into()))
     }),

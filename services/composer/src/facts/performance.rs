@@ -117,26 +117,25 @@ impl<'a> Sheet<'a> {
     /// The move in one direction that the trigger reports, or else the week's largest.
     fn movement(&self, direction: f64) -> Option<(Value<'a>, f64)> {
         let is_move = |(_, size): &(&str, f64)| *size >= 0.005;
-        let reported = self.reported_move().map(|(metric, change)| (metric, change * direction)).filter(is_move);
-        let (metric, size) = reported.or_else(|| {
-            let weekly = self.figure("delta_7d").fields();
-            let sizes = weekly.filter_map(|(metric, change)| Some((metric, fields::ratio_of(change)? * direction)));
-            phrases::best(sizes.filter(is_move), |(_, size)| *size)
-        })?;
+        let metric = self.payload.any(&["metric", "metric_name", "kpi"]).text().filter(|metric| metric.len() < 40);
+        let (metric, size) = match metric.filter(|_| self.has_figures() && !self.for_customer) {
+            Some(metric) => Some((metric, self.reported_change(metric)? * direction)).filter(is_move)?,
+            None => {
+                let weekly = self.figure("delta_7d").fields();
+                let sizes = weekly.filter_map(|(metric, change)| Some((metric, fields::ratio_of(change)? * direction)));
+                phrases::best(sizes.filter(is_move), |(_, size)| *size)?
+            }
+        };
         Some((metric_name(metric), size))
     }
 
-    fn reported_move(&self) -> Option<(&'a str, f64)> {
-        let payload = Some(self.payload()).filter(|_| !self.for_customer)?;
-        let metric = payload.any(&["metric", "metric_name", "kpi"]).text().filter(|metric| metric.len() < 40)?;
-        if let Some(drop) = fields::ratio_of(payload.any(&["drop_pct", "dip_pct", "decline_pct"])) {
-            return Some((metric, -drop.abs()));
-        }
-        let names = ["delta_pct", "change_pct", "pct_change", "delta", "change", "delta_percent", "growth_pct"];
-        let change = fields::ratio_of(payload.any(&names))?;
+    fn reported_change(&self, metric: &str) -> Option<f64> {
+        let stems = ["delta", "change", "drop", "dip", "decline", "growth", "increase", "rise"];
+        let mut changes = self.payload.fields().filter(|(name, _)| phrases::mentions(name, &stems));
+        let change = changes.find_map(|(_, change)| fields::ratio_of(change))?;
         // Some senders give a dip's size without its sign.
-        let recorded = fields::ratio_of(self.figure("delta_7d").get(&format!("{metric}_pct")));
         let is_dip = phrases::mentions(self.kind, &["dip", "drop"]);
-        Some((metric, if is_dip && recorded.is_none_or(|recorded| recorded < 0.0) { -change.abs() } else { change }))
+        let recorded = || fields::ratio_of(self.figure("delta_7d").get(&format!("{metric}_pct")));
+        Some(if is_dip && change > 0.0 && recorded() != Some(change) { -change } else { change })
     }
 }

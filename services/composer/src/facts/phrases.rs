@@ -99,6 +99,8 @@ pub fn spell(word: &str) -> Cow<'_, str> {
     let (count, unit) = word.split_at(word.find(|letter: char| !letter.is_ascii_digit()).unwrap_or(0));
     match word {
         "gbp" => "Google listing".into(),
+        "perf" => "performance".into(),
+        "cde" => "training".into(),
         "followup" => "follow-up".into(),
         _ if is_one_of(word, ACRONYMS) => word.to_ascii_uppercase().into(),
         _ if !count.is_empty() && is_period(unit) => format!("{count}-{unit}").into(),

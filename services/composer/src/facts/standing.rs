@@ -8,6 +8,7 @@ const PLAN: &str = "trigger.payload or merchant.subscription";
 const REVIEWS: &str = "merchant.review_themes";
 const BASE: &str = "merchant.customer_aggregate";
 const HISTORY: &str = "merchant.conversation_history";
+const KIND_WORDS: &[&str] = &["great", "good", "best", "excellent", "friendly", "helpful", "tasty", "polite", "love"];
 const LONGEST_QUOTE: usize = 70;
 
 pub const FACTS: &[Definition] = &[
@@ -49,7 +50,8 @@ pub const FACTS: &[Definition] = &[
         quote(s.reported_review()?).or_else(|| quote(s.recorded_review()?))
     }),
     fact("theme_sentiment", "whether that theme is pos or neg", "trigger.payload or merchant.review_themes", |s| {
-        s.payload().get("sentiment").text().or_else(|| s.recorded_review()?.get("sentiment").text()).map(Value::text)
+        let stated = s.payload().get("sentiment").text().or_else(|| s.recorded_review()?.get("sentiment").text());
+        stated.or_else(|| theme(s.reported_review()?)?.mentions(KIND_WORDS).then_some("pos")).map(Value::text)
     }),
     fact("customers_ytd", "customers this year", BASE, |s| s.base("total_unique_ytd").map(Value::Number)),
     fact("members", "active members", BASE, |s| s.base("total_active_members").map(Value::Number)),
@@ -102,7 +104,8 @@ fn short(text: &str) -> Option<Value<'_>> {
 }
 
 fn theme(review: Loose<'_>) -> Option<Value<'_>> {
-    let theme = review.any(&["theme", "topic", "review_theme"]).text().filter(|theme| theme.len() < 60)?;
+    let theme =
+        review.any(&["theme", "topic", "review_theme", "themes"]).texts().next().filter(|theme| theme.len() < 60)?;
     let theme = phrases::humanise(theme);
     let manner = theme.strip_suffix(" manner").filter(|whose| whose.ends_with("or") || whose.ends_with("ist"));
     Some(manner.map(|whose| Value::term(format!("{whose}'s manner"))).unwrap_or(Value::Term(theme)))

@@ -33,6 +33,8 @@ pub fn clauses(mut items: Vec<Item>, counted: Option<&str>, wording: &Wording, s
         let is_alike = |item: &Item| item.path != first.path && discriminant(&item.value) == discriminant(&first.value);
         let Some(second) = take(&mut items, |item| item.is_labelled(after) && is_alike(item)) else { continue };
         items.retain(|item| item.path != first.path);
+        let is_amount = matches!(first.value, Value::Number(_) | Value::Money(_) | Value::Percent(_));
+        let line = if is_amount && line == "detail.span" { "detail.change" } else { line };
         let given = [
             ("label", without(&second.label, after)),
             ("unit", second.unit.map(Value::term)),

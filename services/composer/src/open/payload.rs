@@ -88,7 +88,7 @@ fn speakable<'a>(sheet: &Sheet, object: Loose<'a>) -> impl Iterator<Item = (&'a 
         let is_reference = key.ends_with("_id") && value.text().is_some_and(is_printed_reference);
         let is_private = has(&key, PRIVATE) || key == "cost_price";
         // The times on offer go in the ask.
-        let is_on_offer = fields::SLOTS.contains(name) && value.number().is_none();
+        let is_on_offer = fields::is_slots(name, *value);
         (is_reference || !has(&key, UNSPOKEN))
             && !(for_customer && (is_private || is_on_offer))
             && key != "metric_or_topic"
@@ -156,6 +156,10 @@ fn read_number<'a>(key: &str, value: Loose<'a>, number: f64) -> Option<(Value<'a
         }
         () if has(key, FRACTIONS) && number.abs() < 1.0 => Value::Percent(number),
         () if has(key, MONEY) && !has(key, COUNTS) => fields::money(value)?,
+        // Two decimals would make 0.025 into 0.03.
+        () if number.abs() < 0.1 && number != 0.0 => {
+            Value::text(format!("{number:.4}").trim_end_matches('0').to_owned())
+        }
         () => Value::Number(number),
     };
     Some((typed, None))

@@ -24,14 +24,15 @@ const SUBJECTS: &[&str] = &[
     "item", "product", "", "title", "service", "items", "products", "equipment", "test", "treatment", "work", "course",
     "package", "medicine", "dish", "topic", "event", "document", "vehicle", "device", "plan", "class", "program",
 ];
-const HEADLINES: &[&str] = &["headline", "summary", "message", "description", "alert", "notice", "news", "title"];
+const HEADLINES: &[&str] =
+    &["headline", "summary", "message", "description", "alert", "notice", "news", "title", "rule"];
 /// Stems of the words of a kind that say what happened, as against to what. The line `event` puts them into words.
 #[rustfmt::skip]
 const HAPPENINGS: &[&str] = &[
     "expir", "ending", "due", "overdue", "ready", "delay", "running", "low", "announc", "chang", "nearly", "almost",
     "full", "awaiting", "approval", "launch", "pending", "fail", "spike", "surge", "drop", "shortage", "available",
     "complete", "upcoming", "reminder", "alert", "soon", "hike", "increase", "follow", "today", "tomorrow", "unpaid",
-    "nearby", "remaining", "start", "feedback",
+    "nearby", "remaining", "start", "feedback", "dip",
 ];
 /// Words that go after "is", as a past participle does.
 const STATES: &[&str] = &["high", "absent", "incomplete", "open", "down", "offline", "missing", "broken", "late"];

@@ -42,6 +42,21 @@ fn a_dip_reads_the_same_however_its_size_is_written() {
 }
 
 #[test]
+fn figures_under_names_that_a_playbook_lacks_are_still_told() {
+    let dip = json!({"kpi": "orders", "previous": 61, "current": 40});
+    Scene::owner("perf_dip", dip).says(&["from 61 to 40"]).omits(&["worry"]);
+    Scene::owner("milestone_reached", json!({"cakes_baked": 5000})).says(&["5,000"]).omits(&["8,641"]);
+    Scene::owner("renewal_due", json!({"expires_on": "2026-06-15"})).says(&["15 Jun"]).omits(&["263"]);
+    Scene::customer("appointment_tomorrow", json!({"time": "4:30 PM"})).says(&["4:30pm"]);
+}
+
+#[test]
+fn a_festival_that_has_passed_is_held_back() {
+    let opening = Scene::owner("festival_upcoming", json!({"festival": "Holi", "date": "2026-03-04"})).opening();
+    assert!(opening.drafts.is_empty() && opening.held_back.contains("passed"));
+}
+
+#[test]
 fn a_milestone_not_yet_reached_is_never_congratulated() {
     for payload in
         [json!({"value_now": 96, "milestone_value": 100}), json!({"is_imminent": true, "milestone_value": 100})]

@@ -1,6 +1,6 @@
 //! What a copywriter can do with a folder of files, and what they are told when they slip.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, error::Error};
 
 use serde_json::json;
 use tempfile::TempDir;
@@ -65,7 +65,7 @@ fn a_mistake_is_refused_at_start_with_its_file_and_cause() {
         (template("Hi {message} bye"), "more than two fixed words"),
     ];
     for (content, cause) in mistakes {
-        let error = composer(&overriding(&folder(&content))).err().expect(cause).to_string();
+        let error = composer(&overriding(&folder(&content))).err().expect(cause).source().unwrap().to_string();
         assert!(error.contains("mine.toml") && error.contains(cause), "{error}");
     }
 }
@@ -100,7 +100,7 @@ fn an_experiment_may_not_change_an_approved_template() {
         "{head}\nsample = [\"a\", \"b\", \"c\"]\nen = \"{text}\"\nhinglish = \"{text}\"\nhi = \"{text}\""
     ));
     let error = composer(&Settings { experiment: Some(folder.path().into()), ..Settings::default() }).err().unwrap();
-    assert!(error.to_string().contains("give it a new name"), "{error}");
+    assert!(error.source().unwrap().to_string().contains("give it a new name"), "{error}");
 }
 
 #[test]
