@@ -192,7 +192,8 @@ pub async fn say(
 ) -> Result<axum::Json<Turn>, ApiError> {
     let retry_key = headers.get("idempotency-key").map_or_else(|| fastrand::u64(..), |key| xxh3_64(key.as_bytes()));
     let turn = gateway.say(of.conversation(id), text, retry_key).await?;
-    Ok(axum::Json(NotedTurn { turn: Some(turn), ..NotedTurn::default() }.into()))
+    let queued = gateway.settings.connections.delivers().then(Default::default);
+    Ok(axum::Json(NotedTurn { turn: Some(turn), delivery: queued, ..NotedTurn::default() }.into()))
 }
 
 impl Gateway {

@@ -220,11 +220,9 @@ mod tests {
     use vera_proto::PendingTrigger;
 
     use super::*;
-    use crate::{Settings, store::Store};
 
     async fn with_jobs(jobs: &[(&str, i64)]) -> Context {
-        let settings = Settings { no_frequency_cap: false, retention_days: 1 };
-        let (context, mut change) = (Context::new(Store::throw_away().unwrap(), &settings), Change::default());
+        let (context, mut change) = (Context::empty(), Change::default());
         for (name, rank) in jobs {
             let lane = Lane { queue: Queue::Triggers, partition: Partition::FIRST, name: (*name).to_owned() };
             lane.add(&mut change, *rank, Work::Trigger(PendingTrigger::default()));

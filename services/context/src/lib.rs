@@ -53,6 +53,13 @@ impl Context {
     }
 }
 
+#[cfg(test)]
+impl Context {
+    fn empty() -> Self {
+        Self::new(Store::throw_away().unwrap(), &Settings { no_frequency_cap: false, retention_days: 1 })
+    }
+}
+
 /// In the unit of [`stamp`].
 const SECOND: i64 = 1_000_000;
 

@@ -104,3 +104,36 @@ fn only_stops(contact: &Contact) -> Contact {
     let [messages, marketing] = [contact.messages, contact.marketing].map(|held| held.filter(|_| is_stopped(held)));
     Contact { messages, marketing, bound: contact.bound.clone(), ..Contact::default() }
 }
+
+#[cfg(test)]
+mod tests {
+    use vera_proto::{Consent, PushRequest, Scope};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_sweep_keeps_only_stops_fresh_marks_and_current_numbers() {
+        let (context, long_ago) = (Context::empty(), stamp() - 9 * DAY * SECOND);
+        let (old, current, stopped) = (Address("915550000001"), Address("915550000002"), Address("915550000003"));
+        for (version, phone) in [(1, old), (2, current)] {
+            let payload = format!(r#"{{"identity": {{"phone": "{}"}}}}"#, phone.0).into();
+            let push =
+                PushRequest { scope: Scope::Merchant.into(), id: "m".into(), version, payload, ..Default::default() };
+            context.push(PushRequest { note_phone: true, ..push }).await.unwrap();
+        }
+        for (address, stopped) in [(old, false), (stopped, true)] {
+            let (mut change, messages) = (Change::default(), Some(Consent { stopped, at: 1 }));
+            change.put(address.contact(), &Contact { messages, stored_at: long_ago, ..Contact::default() });
+            change.put(address.trace("old"), &Trace { turn: None, stored_at: long_ago });
+            change.put(address.trace("repeatable"), &Trace { turn: None, stored_at: stamp() - 6 * DAY * SECOND });
+            context.store.commit(change).await.unwrap();
+        }
+        context.sweep().await.unwrap();
+
+        let owner = Recipient { merchant_id: "m".into(), customer_id: String::new() };
+        let kept = [stopped.contact(), old.trace("repeatable"), current.pointer(&owner)];
+        let gone = [old.contact(), old.trace("old"), old.pointer(&owner)];
+        let present = async |keys| context.store.read_array(keys).await.unwrap().map(|stored| stored.is_some());
+        assert_eq!([present(&kept).await, present(&gone).await], [[true; 3], [false; 3]]);
+    }
+}

@@ -256,6 +256,15 @@ mod tests {
 
     use super::*;
 
+    #[tokio::test]
+    async fn an_opener_waits_after_any_other_message_to_that_phone() {
+        let (context, phone) = (Context::empty(), Address("915550000001"));
+        // A send that is dated ahead stays recent, however slowly this runs.
+        context.amend_contact(phone, |contact, _| contact.last_sent_at = stamp() + DAY * SECOND).await.unwrap();
+        let may_go = async |opener| context.take_turn(phone, &TurnRef::default(), "token", opener).await.unwrap();
+        assert_eq!([may_go(true).await, may_go(false).await], [false, true]);
+    }
+
     #[test]
     fn an_opener_that_names_the_day_does_not_outlive_it() {
         let evening = dates::parse_instant("2026-04-26T20:59:00").unwrap().as_second();
