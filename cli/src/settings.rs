@@ -3,14 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use clap::{
-    Arg, Args, Command, Parser,
+    Arg, ArgAction, Args, Command, Parser,
+    builder::BoolishValueParser,
     error::{ContextKind, ErrorKind},
 };
 use vera_context::store::Store;
 
 /// Clap stops at the first bad value, so each one is noted, set aside, and the rest read again.
 pub fn parse<T: Parser>() -> (Option<T>, Vec<String>) {
-    let (mut command, mut problems) = (T::command(), Vec::new());
+    let (mut command, mut problems) =
+        (T::command().mut_subcommands(|subcommand| subcommand.mut_args(as_people_set_it)), Vec::new());
     loop {
         let error = match command.clone().try_get_matches().and_then(|matches| T::from_arg_matches(&matches)) {
             Ok(parsed) => return (Some(parsed), problems),
@@ -30,6 +32,13 @@ pub fn parse<T: Parser>() -> (Option<T>, Vec<String>) {
             _ => return (None, problems),
         }
     }
+}
+
+/// An empty variable is unset, as compose files leave them, and a switch takes 1, yes and on as well as true.
+fn as_people_set_it(arg: Arg) -> Arg {
+    let is_empty = arg.get_env().and_then(std::env::var_os).is_some_and(|value| value.is_empty());
+    let arg = if is_empty { arg.env(None) } else { arg };
+    if matches!(arg.get_action(), ArgAction::SetTrue) { arg.value_parser(BoolishValueParser::new()) } else { arg }
 }
 
 /// Gives the flag to a stand-in that takes anything, and leaves the setting with its default.

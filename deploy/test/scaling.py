@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from stack import NOW, Gateway, new_merchant, run
 
+SERVICES = ("composer", "guardrail", "model")
 CALLERS = 24
 WINDOW_SECONDS = 20
 # For DNS to be read again and the queues to even out.
@@ -13,7 +14,7 @@ SETTLE_SECONDS = 5
 
 
 def scale(composers: int) -> None:
-    run("docker-compose", "up", "--no-build", "--wait", "--scale", f"composer={composers}", "composer", "model")
+    run("docker-compose", "up", "--no-build", "--wait", "--scale", f"composer={composers}", *SERVICES)
 
 
 def keep_ticking(stop: threading.Event, written: list[float]) -> None:

@@ -9,3 +9,7 @@ services:
       VERA_LLM_URL: http://model:8000/v1
       VERA_LLM_MODEL: slow
       VERA_LLM_CONCURRENCY: "4"
+  # Only the composer is being measured.
+  guardrail:
+    environment:
+      VERA_NO_LLM_JUDGE: "true"

@@ -200,9 +200,7 @@ async fn redis_is_reached_over_tls_with_a_password() {
     let url = |password| format!("rediss://:{password}@127.0.0.1:{port}");
     converse(&Parts::start(&[("VERA_REDIS_URL", &url("right")), ("SSL_CERT_FILE", &certificate)]).gateway()).await;
 
-    for (password, trusted, cause) in
-        [("mistaken", &*certificate, "wrongpass"), ("right", &*key, "certificate")]
-    {
+    for (password, trusted, cause) in [("mistaken", &*certificate, "wrongpass"), ("right", &*key, "certificate")] {
         let refused =
             command(&["context", "--redis-url", &url(password)]).env("SSL_CERT_FILE", trusted).output().unwrap();
         let errors = String::from_utf8(refused.stderr).unwrap();

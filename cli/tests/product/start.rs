@@ -1,6 +1,6 @@
 //! Settings, and starting and stopping.
 
-use crate::harness::{Vera, free_port, run};
+use crate::harness::{Vera, command, free_port, run};
 
 #[test]
 fn every_bad_setting_is_named_at_once() {
@@ -36,4 +36,11 @@ fn a_second_vera_cannot_open_the_same_folder() {
     let _first = Vera::serve(&[&data_dir]);
     let (code, _, errors) = run(&["serve", "--listen=127.0.0.1:0", &data_dir]);
     assert!(code == 1 && errors.contains("another Vera is using it"), "{errors}");
+}
+
+#[tokio::test]
+async fn an_empty_variable_is_unset_and_a_switch_takes_1() {
+    let mut serve = command(&["serve"]);
+    serve.envs([("VERA_CHALLENGE", "1"), ("VERA_REDIS_URL", ""), ("VERA_DEADLINE_SECONDS", "")]);
+    assert_eq!(Vera::start(serve).get("/v1/tasks").await.0, 404);
 }

@@ -25,10 +25,10 @@ use vera_proto::{
 #[group(id = "guardrail")]
 pub struct Settings {
     /// Check model-written drafts by the rules alone, without the LLM judge
-    #[arg(long, env = "VERA_NO_LLM_JUDGE", value_parser = clap::builder::BoolishValueParser::new())]
+    #[arg(long, env = "VERA_NO_LLM_JUDGE")]
     pub no_llm_judge: bool,
     /// Spend nothing on the RAGAS scores of sent messages
-    #[arg(long, env = "VERA_NO_LLM_SCORES", value_parser = clap::builder::BoolishValueParser::new())]
+    #[arg(long, env = "VERA_NO_LLM_SCORES")]
     pub no_llm_scores: bool,
     /// A folder of prompt files that replace the judge's and the scores' built-in ones
     #[arg(long, env = "VERA_GUARDRAIL_PROMPTS", value_name = "DIR")]
