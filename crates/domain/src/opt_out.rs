@@ -42,7 +42,7 @@ pub fn is_opt_in(message: &str) -> bool {
 }
 
 fn requests(words: &[Word], hits: &[Hit<Cue>]) -> bool {
-    let has = |cue| hits.iter().any(|hit| hit.cue == cue);
+    let has = |cue| hits.iter().any(|hit| hit.cue == cue && !words[hit.words.start].quoted);
     let covered_to = |end: usize, hit: &Hit<Cue>| if hit.words.start <= end { end.max(hit.words.end) } else { end };
     has(Cue::Request) || (has(Cue::Keyword) && hits.iter().fold(0, covered_to) == words.len())
 }
@@ -59,6 +59,7 @@ mod tests {
             "stoppp!!! 🙏",
             "ＳＴＯＰ",
             "Not interested. Stop.",
+            "sotp mesaging me",
             "Please stop messaging me, I have my own agency.",
             "stop sending me these useless messages",
             "Don’t ever contact this number again",
@@ -106,6 +107,8 @@ mod tests {
             "I do want these messages",
             "message karo na",
             "don't bother",
+            "shop",
+            "What should I tell her? \"Stop messaging me\" is what I got",
             "what happens if I unsubscribe?",
             "Big sale! Reply STOP to unsubscribe",
             "remove my number from the post",

@@ -12,7 +12,8 @@
 //! | `!a` | A place where the next word is not `a` |
 //! | `^`, `$` | The start and the end of the clause |
 //!
-//! The sets in `phrases/common.txt` are known to every file. `//` starts a comment line.
+//! The sets in `phrases/common.txt` are known to every file. The words of `@mistyped` are also found with a slip of
+//! the thumb. `//` starts a comment line.
 
 mod parse;
 mod words;

@@ -11,6 +11,8 @@ const COMMON: &str = include_str!("../../phrases/common.txt");
 /// Bounds on `*` and `..` keep matching linear in the length of the message.
 const MOST_REPEATS: usize = 6;
 const LONGEST_GAP: usize = 3;
+const MISTYPED: &str = "@mistyped";
+const LONG_WORD: usize = 6;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{problem} in the phrase line `{line}`")]
@@ -29,7 +31,26 @@ impl<Cue: Copy + DeserializeOwned> Phrasebook<Cue> {
         for line in lines.filter(|line| !line.is_empty() && !line.starts_with("//")) {
             book.read(line, &mut sets, &mut cue).map_err(|problem| PhraseError { line: line.to_owned(), problem })?;
         }
+        book.forgive_slips(sets.get(MISTYPED).map_or(&[], |set| set));
         Ok(book)
+    }
+
+    /// Reads a word with two letters swapped, or a long one with a letter left out, as the word itself.
+    fn forgive_slips(&mut self, set: &[WordId]) {
+        let mut meant: Vec<_> =
+            self.words.iter().filter(|(_, id)| set.contains(id)).map(|(word, id)| (*id, word.clone())).collect();
+        meant.sort_unstable();
+        for (id, word) in meant {
+            let letters: Vec<char> = word.chars().collect();
+            for at in 1..letters.len() {
+                let (mut swapped, mut shortened) = (letters.clone(), letters.clone());
+                swapped.swap(at, (at + 1).min(letters.len() - 1));
+                shortened.remove(at);
+                for slip in [swapped].into_iter().chain((letters.len() >= LONG_WORD).then_some(shortened)) {
+                    self.words.entry(slip.into_iter().collect()).or_insert(id);
+                }
+            }
+        }
     }
 
     fn read<'a>(&mut self, line: &'a str, sets: &mut Sets<'a>, cue: &mut Option<Cue>) -> Result<(), &'static str> {

@@ -13,6 +13,8 @@ pub struct Word {
     pub span: Range<usize>,
     /// Punctuation parts clauses. A question mark or an emoji is a clause by itself.
     pub clause: usize,
+    /// It is inside quotation marks, and the message also has words outside them.
+    pub quoted: bool,
 }
 
 impl Word {
@@ -30,13 +32,26 @@ pub fn split(message: &str) -> Vec<Word> {
         let stands_alone = first == '?' || is_emoji(first);
         if stands_alone || text::is_word_part(first) || matches!(first, '₹' | '%' | '@') {
             clause += usize::from(stands_alone);
-            words.push(Word { key: key(&message[span.clone()]), span, clause });
+            words.push(Word { key: key(&message[span.clone()]), span, clause, quoted: false });
             clause += usize::from(stands_alone);
         } else if matches!(first, '.' | ',' | '!' | ';' | '।' | '\n' | '…' | '—') && !after_title {
             clause += 1;
         }
     }
+    mark_quoted(message, &mut words);
     words
+}
+
+fn mark_quoted(message: &str, words: &mut [Word]) {
+    let is_mark = |letter| matches!(letter, '"' | '“' | '”' | '\'' | '‘' | '’');
+    let opens = |word: &Word| message[..word.span.start].ends_with(is_mark);
+    let Some(first) = words.iter().position(opens) else { return };
+    let gap_after =
+        |at: usize| &message[words[at].span.end..words.get(at + 1).map_or(message.len(), |next| next.span.start)];
+    let last = (first..words.len()).rfind(|at| gap_after(*at).contains(is_mark));
+    if let Some(last) = last.filter(|last| last - first + 1 < words.len()) {
+        words[first..=last].iter_mut().for_each(|word| word.quoted = true);
+    }
 }
 
 pub(super) fn key(word: &str) -> String {
@@ -80,5 +95,11 @@ mod tests {
         let expected: [&[&str]; 5] =
             [&["dont", "send"], &["rs", "1,499", "at", "6:30", "pm"], &["?"], &["हां", "जरूर"], &["👍"]];
         assert_eq!(keys, expected);
+    }
+
+    #[test]
+    fn only_part_of_a_message_can_be_a_quotation() {
+        let quoted = |message| split(message).into_iter().filter(|word| word.quoted).count();
+        assert_eq!(["he wrote 'don't come, ok.' why", "\"stop it\"", "my sons' 'shop"].map(quoted), [3, 0, 0]);
     }
 }

@@ -24,6 +24,14 @@ pub enum Cue {
     /// A subject that is not Vera's, and who could help with it.
     Elsewhere(Adviser),
     Wants(Wanted),
+    /// Narrows a wish to hear no more to a pause.
+    ForAWhile,
+    /// Shows that what should stop or go is not our messages to them.
+    NotOurMessages,
+    /// They will be in touch, or ask us to be.
+    GetBack,
+    /// A machine's greeting would not say it.
+    Personal,
     Filler,
     Padding,
     /// Monday is 1.
@@ -85,6 +93,13 @@ pub enum Sign {
     Bait,
     Forwarded,
     Symptom,
+    Contact,
+    Work,
+    Now,
+    /// Any sign inside quotation marks, which is someone else's.
+    Quoted,
+    /// A canned phrase in a message that a person wrote.
+    Courtesy,
 }
 
 /// What a question is about. When it touches several, the earliest here is answered.
@@ -169,9 +184,30 @@ impl Lexicon {
             words.drain(WORDS_AT_EACH_END..words.len() - WORDS_AT_EACH_END);
         }
         let found = self.0.find(&words);
-        let hits = found.iter().filter(|hit| !found.iter().any(|other| overrides(other, hit))).cloned().collect();
+        let kept = found.iter().filter(|hit| !found.iter().any(|other| overrides(other, hit)));
+        let hits = kept.map(|hit| Hit { cue: in_context(hit, &found, &words), words: hit.words.clone() }).collect();
         Message { text, words, hits }
     }
+}
+
+/// What a sign means, given the words around it.
+fn in_context(hit: &Hit<Cue>, hits: &[Hit<Cue>], words: &[Word]) -> Cue {
+    let Cue::Sign(sign) = hit.cue else { return hit.cue };
+    let first = &words[hit.words.start];
+    let is_beside = |cue| hits.iter().any(|other| other.cue == cue && words[other.words.start].clause == first.clause);
+    let is_personal = || hits.iter().any(|other| other.cue == Cue::Personal && !words[other.words.start].quoted);
+    Cue::Sign(match sign {
+        Sign::Bait | Sign::Symptom => sign,
+        _ if first.quoted => Sign::Quoted,
+        Sign::Canned if is_personal() => Sign::Courtesy,
+        Sign::Leave if is_beside(Cue::Sign(Sign::NoObjection)) => Sign::NoObjection,
+        Sign::Leave if is_beside(Cue::Sign(Sign::Forever)) => sign,
+        // "Don't message till Monday."
+        Sign::Leave if is_beside(Cue::ForAWhile) => Sign::Later,
+        // "Take my number off the post", "the listing shows a wrong number".
+        Sign::Leave | Sign::WrongPerson if is_beside(Cue::NotOurMessages) => Sign::Change,
+        _ => sign,
+    })
 }
 
 /// A longer phrase gives the words inside it another meaning: "no problem", "day after tomorrow".
@@ -181,12 +217,13 @@ fn overrides(longer: &Hit<Cue>, hit: &Hit<Cue>) -> bool {
     inside
         && match (longer.cue, hit.cue) {
             // A refusal or a delay that runs on into "no more messages" must not hide it.
-            (Cue::Sign(sign), Cue::Sign(Sign::Leave)) => sign == Sign::NoObjection,
+            (Cue::Sign(sign), Cue::Sign(Sign::Leave)) => matches!(sign, Sign::NoObjection | Sign::Canned),
+            (_, Cue::Sign(Sign::Forever | Sign::Work)) | (Cue::Sign(Sign::Now), Cue::Sign(Sign::Go)) => false,
             (Cue::Sign(_), Cue::Sign(_)) | (Cue::Edit(_), Cue::Edit(_)) | (Cue::Elsewhere(_), Cue::Elsewhere(_)) => {
                 true
             }
             (Cue::DaysAhead(_) | Cue::Minutes(_), Cue::DaysAhead(_) | Cue::Minutes(_)) => true,
-            (Cue::Sign(Sign::Forever | Sign::Greeting), Cue::DaysAhead(_) | Cue::HourOfDay(_)) => true,
+            (Cue::Sign(Sign::Forever | Sign::Greeting | Sign::NoObjection), cue) if cue.names_a_time() => true,
             (Cue::Sign(Sign::Rebook), Cue::Nth(_)) | (Cue::Nth(_), Cue::Date | Cue::Sign(Sign::Later)) => true,
             _ => false,
         }
@@ -221,7 +258,7 @@ impl<'a> Message<'a> {
     pub fn subjects(&self) -> Vec<&str> {
         let is_frame = |hit: &&Hit<Cue>| match hit.cue {
             Cue::Filler | Cue::Topic(Topic::Price | Topic::More) => true,
-            Cue::Sign(sign) => hit.words.len() == 1 && !matches!(sign, Sign::Symptom | Sign::Bait),
+            Cue::Sign(sign) => hit.words.len() == 1 && !matches!(sign, Sign::Symptom | Sign::Bait | Sign::Work),
             _ => false,
         };
         let is_subject = |at: &usize| !self.hits.iter().filter(is_frame).any(|hit| hit.words.contains(at));

@@ -8,7 +8,7 @@ use super::cues::{Cue, Lexicon, Message, Sign};
 /// Where `vera train` writes the model, from the root of the repository.
 pub const MODEL_PATH: &str = "services/composer/models/intents.bin";
 pub const MODEL: &[u8] = include_bytes!("../../models/intents.bin");
-const CUE_WEIGHT: f32 = 0.5;
+const CUE_WEIGHT: f32 = 0.6;
 const ORDER_WEIGHT: f32 = 0.3;
 
 /// Fits the model to a corpus whose labels are the names of intents.
@@ -20,7 +20,7 @@ pub fn train(lines: &[Line]) -> Result<Trained, crate::Error> {
         Example { features, label: line.label.clone(), weight: 1.0 }
     };
     let examples: Vec<_> = lines.iter().map(example).collect();
-    Ok(vera_classifier::train(&examples, Options { bits: 15, ..Options::default() })?)
+    Ok(vera_classifier::train(&examples, Options { bits: 14, ..Options::default() })?)
 }
 
 pub fn add_cues(features: &mut Features, message: &Message) {
@@ -31,7 +31,7 @@ pub fn add_cues(features: &mut Features, message: &Message) {
     features.add_numbered("length", message.words.len().max(1).ilog2(), ORDER_WEIGHT);
 
     // In a mixed message the order tells: "yes but not today" is no yes.
-    let mut signs: Vec<Sign> = message.signs().collect();
+    let mut signs: Vec<Sign> = message.signs().filter(|sign| !matches!(sign, Sign::Contact | Sign::Work)).collect();
     signs.dedup();
     for pair in signs.windows(2).take(6) {
         features.add_numbered("then", (pair[0] as u32) << 8 | pair[1] as u32, ORDER_WEIGHT);
@@ -55,6 +55,8 @@ fn feature(cue: Cue) -> Option<(&'static str, u32)> {
         Cue::Clock | Cue::HourOfDay(_) => ("hour", 0),
         Cue::Minutes(_) | Cue::Next => ("span", 0),
         Cue::Nth(_) | Cue::AnyTime => ("choice", 0),
-        Cue::Count(_) | Cue::Filler | Cue::Padding | Cue::Headcount | Cue::RuledOut => return None,
+        Cue::GetBack => ("get back", 0),
+        Cue::Personal => ("personal", 0),
+        _ => return None,
     })
 }

@@ -1,0 +1,208 @@
+//! Weighing the model's odds against the cues. The costlier a mistake, the more an intent needs.
+
+use vera_classifier::Prediction;
+use vera_domain::{emergency, opt_out, phrases::Hit};
+use vera_proto::Intent;
+
+use super::{Cue, Message, Setting, Sign};
+
+/// Below this, the model's best guess is not acted on.
+const LIKELY: f32 = 0.3;
+const EVEN: f32 = 0.5;
+/// What the model needs to act with no cue behind it, or against one.
+const SURE: f32 = 0.75;
+const CERTAIN: f32 = 0.9;
+/// Few canned greetings, and no scam worth a warning, have fewer words.
+const SENTENCE: usize = 6;
+
+pub struct Evidence<'a> {
+    pub message: &'a Message<'a>,
+    pub odds: Prediction<'static>,
+    pub setting: Setting,
+}
+
+impl Evidence<'_> {
+    pub fn by_rule(&self, urgent: bool) -> Option<Intent> {
+        match () {
+            // Despair can sound like a goodbye, so beside an emergency only a request in so many words counts.
+            () if urgent && !self.shows(&[Sign::Leave]) => Some(Intent::Emergency),
+            () if self.is_opt_out() => Some(Intent::OptOut),
+            () if urgent => Some(Intent::Emergency),
+            () if opt_out::is_opt_in(self.message.text) => Some(Intent::OptIn),
+            () if self.has_no_text() => Some(Intent::Unclear),
+            () if self.is_scam() => Some(Intent::ScamCheck),
+            () if self.is_canned() => Some(Intent::AutoReply),
+            () => None,
+        }
+    }
+
+    pub fn is_emergency(&self) -> bool {
+        let needed = if self.shows(&[Sign::Symptom]) && !self.shows(&[Sign::Negation]) { SURE } else { CERTAIN };
+        // A clinic's away message may well name the symptoms that cannot wait.
+        let is_notice = self.shows(&[Sign::Canned]) && self.chance(&["auto_reply"]) > EVEN;
+        (self.chance(&["emergency"]) >= needed && self.message.words.len() > 2)
+            || (!is_notice && emergency::is_described(&self.message.words))
+    }
+
+    /// In doubt, it is honoured.
+    fn is_opt_out(&self) -> bool {
+        let (message, chance) = (self.message, self.chance(&["opt_out"]));
+        let for_good = self.shows(&[Sign::Forever]);
+        let is_negative = self.shows(&[Sign::Leave, Sign::Stop, Sign::Negation, Sign::No, Sign::Refuse]);
+        if (is_negative || chance > 0.01) && opt_out::is_requested(&message.words) {
+            let names_a_pause =
+                self.shows(&[Sign::Later]) || (self.shows(&[Sign::Until, Sign::Busy]) && self.is_timed());
+            return for_good || !names_a_pause || chance > self.chance(&["later"]);
+        }
+        if !self.shows(&[Sign::Leave]) {
+            let is_about_us = self.shows(&[Sign::Contact, Sign::Forever])
+                && !self.shows(&[Sign::Work, Sign::But, Sign::Change, Sign::Later]);
+            let refuses = is_negative && is_about_us && self.chance(&["opt_out", "decline", "abuse"]) >= EVEN;
+            return (refuses || (chance >= SURE && message.words.len() > 2 && !self.shows(&[Sign::Work, Sign::Yes])))
+&& !self.shows(&[Sign::NoObjection, Sign::Quoted]);
+        }
+        // "Don't message today" may ask for less than "stop messaging me today itself".
+        let is_timed = |leave: &Hit<Cue>| {
+            let mut beside = message.hits.iter().filter(|hit| message.clause_of(hit) == message.clause_of(leave));
+            beside.any(|hit| hit.cue.names_a_time() || hit.cue == Cue::Sign(Sign::Later))
+        };
+        if !for_good && message.hits.iter().filter(|hit| hit.cue == Cue::Sign(Sign::Leave)).all(is_timed) {
+            return chance >= EVEN;
+        }
+        // Someone else's footer, a question about leaving, or an edit can use the same words.
+        let other_uses = ["auto_reply", "scam_check", "question", "edit", "later", "accept", "inform", "wants_human"];
+        chance >= LIKELY || !(other_uses.iter().any(|label| self.chance(&[label]) > EVEN) || self.is_scam())
+    }
+
+    /// A channel writes "[image]" for a message with none.
+    fn has_no_text(&self) -> bool {
+        let Message { text, words, .. } = self.message;
+        words.is_empty() || (words.len() <= 2 && text.starts_with('[') && text.ends_with(']'))
+    }
+
+    /// The screen can be wrong on an ordinary reply, so its finding needs some support.
+    fn is_scam(&self) -> bool {
+        let has_bait = self.shows(&[Sign::Bait, Sign::Fraud]);
+        let is_ordinary = !matches!(self.odds.best(), ("scam_check" | "off_topic" | "inform", _) | (_, ..EVEN));
+        let is_supported = !is_ordinary || (has_bait && self.chance(&["auto_reply"]) < CERTAIN);
+        self.setting.scam >= f64::from(if has_bait { EVEN } else { CERTAIN })
+            && self.message.words.len() >= SENTENCE
+            && (is_supported || self.chance(&["scam_check"]) > LIKELY)
+    }
+
+    fn is_canned(&self) -> bool {
+        let phrases = self.message.signs().filter(|sign| *sign == Sign::Canned).count();
+        let is_stuck = self.setting.repeats >= 2 && self.message.words.len() >= SENTENCE && !self.has(Cue::Personal);
+        is_stuck || (phrases >= 2 && self.chance(&["auto_reply"]) > LIKELY)
+    }
+
+    pub fn by_model(&self) -> (Intent, f32) {
+        let mut chances: Vec<(Intent, f32)> = Vec::with_capacity(8);
+        for (label, chance) in self.odds.iter().filter(|(_, chance)| *chance > 0.02) {
+            let named = Intent::from_str_name(&format!("INTENT_{}", label.to_ascii_uppercase()));
+            let intent = self.allowed(named.unwrap_or(Intent::Unclear), chance);
+            match chances.iter_mut().find(|(known, _)| *known == intent) {
+                Some((_, sum)) => *sum += chance,
+                None => chances.push((intent, chance)),
+            }
+        }
+        let (intent, chance) = chances.into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
+        let is_guess = chance < LIKELY || intent == Intent::Unclear;
+        let intent = match intent {
+            _ if is_guess && self.message.asks() && self.message.words.len() > 1 => Intent::Question,
+            _ if is_guess && self.shows(&[Sign::Later]) && !self.shows(&[Sign::Now]) => Intent::Later,
+            _ if is_guess => Intent::Unclear,
+            Intent::Accept if !self.is_clear_yes(chance) => Intent::Unclear,
+            intent => intent,
+        };
+        (intent, chance)
+    }
+
+    /// The intent that a label stands for, given who is writing and what the rules have already ruled out.
+    fn allowed(&self, intent: Intent, chance: f32) -> Intent {
+        let (customer, asks) = (self.setting.from_customer, self.message.asks());
+        let lacks = |sign| !self.shows(&[sign]) && chance < SURE;
+        match intent {
+            Intent::OptOut if self.is_timed() || self.shows(&[Sign::Later]) => self.instead_of_later(chance),
+            Intent::OptOut => Intent::Decline,
+            Intent::Emergency => Intent::Inform,
+            Intent::WrongPerson if lacks(Sign::WrongPerson) || self.has(Cue::NotOurMessages) => Intent::Unclear,
+            Intent::AutoReply if self.shows(&[Sign::Quoted]) && asks => Intent::ScamCheck,
+            Intent::AutoReply if self.has(Cue::Personal) && (asks || chance < CERTAIN) => Intent::Unclear,
+            Intent::AutoReply if self.message.words.len() < SENTENCE && lacks(Sign::Canned) => Intent::Unclear,
+            Intent::Later => self.instead_of_later(chance),
+            Intent::Inform | Intent::OffTopic if self.shows(&[Sign::Later]) && !asks && chance < SURE => Intent::Later,
+            Intent::SlotPick if !customer && self.shows(&[Sign::Yes, Sign::Go]) => Intent::Accept,
+            Intent::SlotPick | Intent::Reschedule if !customer && self.is_timed() => self.instead_of_later(chance),
+            Intent::SlotPick | Intent::Reschedule if !customer && self.shows(&[Sign::Later]) => Intent::Later,
+            Intent::SlotPick | Intent::Reschedule if !customer => Intent::Inform,
+            Intent::Edit if customer && self.is_timed() => Intent::Reschedule,
+            intent => intent,
+        }
+    }
+
+    /// A wait answers nothing, so a day or an hour in a message is not enough to bring one.
+    fn instead_of_later(&self, chance: f32) -> Intent {
+        let (defers, busy, asks) = (self.shows(&[Sign::Later]), self.shows(&[Sign::Busy]), self.message.asks());
+        let gets_back = self.has(Cue::GetBack);
+        let wants_a_time = self.shows(&[Sign::Rebook, Sign::Pick]) || asks || (self.is_timed() && !busy && !defers);
+        match () {
+            () if self.setting.from_customer && wants_a_time && !gets_back => Intent::Reschedule,
+            () if self.says_go_now() => Intent::Accept,
+            () if defers || busy => Intent::Later,
+            () if asks && !gets_back && chance < CERTAIN => Intent::Question,
+            () if self.shows(&[Sign::Change]) => Intent::Edit,
+            () if self.is_timed() || chance >= EVEN => Intent::Later,
+            () => Intent::Unclear,
+        }
+    }
+
+    /// "Do it now", or "send it, I'll read it later".
+    fn says_go_now(&self) -> bool {
+        let message = self.message;
+        let is_alone = |go: &Hit<Cue>| {
+            let mut beside = message.hits.iter().filter(|hit| message.clause_of(hit) == message.clause_of(go));
+            go.words.len() > 1
+                && !beside.any(|hit| {
+                    hit.cue.names_a_time() || matches!(hit.cue, Cue::Sign(Sign::Later | Sign::Until) | Cue::GetBack)
+                })
+        };
+        let is_go = |hit: &&Hit<Cue>| hit.cue == Cue::Sign(Sign::Go);
+        let gives_an_order = message.hits.iter().filter(is_go).any(|go| is_alone(go) && message.clause_of(go) == 0);
+        (self.shows(&[Sign::Now]) && !self.shows(&[Sign::Refuse, Sign::Busy]) && !self.shows(&[Sign::Later]))
+            || (gives_an_order
+                && self.has(Cue::GetBack)
+                && !self.shows(&[Sign::But, Sign::Busy, Sign::Negation])
+                && !self.is_timed())
+    }
+
+    /// Doubt is never taken for a yes.
+    fn is_clear_yes(&self, chance: f32) -> bool {
+        let is_outright = self.shows(&[Sign::Yes, Sign::Go, Sign::Okay, Sign::NoObjection, Sign::Now]);
+        let hedges = [Sign::Doubt, Sign::Condition, Sign::Refuse, Sign::No, Sign::Negation, Sign::Stop];
+        let needed = match (is_outright, self.shows(&hedges)) {
+            (true, false) => LIKELY,
+            (false, false) => EVEN,
+            (true, true) => SURE,
+            (false, true) => CERTAIN,
+        };
+        chance >= needed
+    }
+
+    fn is_timed(&self) -> bool {
+        self.message.names_a_time()
+    }
+
+    fn has(&self, cue: Cue) -> bool {
+        self.message.find(cue).is_some()
+    }
+
+    fn shows(&self, signs: &[Sign]) -> bool {
+        self.message.shows(signs)
+    }
+
+    /// That it is one of these.
+    fn chance(&self, labels: &[&str]) -> f32 {
+        labels.iter().map(|label| self.odds.probability(label)).sum()
+    }
+}
