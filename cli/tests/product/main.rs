@@ -5,6 +5,7 @@ mod access;
 mod commands;
 mod console;
 mod contexts;
+mod conversations;
 mod durability;
 mod harness;
 mod honeypot;

@@ -1,11 +1,14 @@
 //! Answering a question from the contexts. When the answer is not there, Vera says so and asks a person.
 
-use vera_domain::text::REPLY_LIMIT;
+use vera_domain::text::{OPENER_LIMIT, REPLY_LIMIT};
 use vera_proto::{Move, Stage, TaskKind, Work};
 
 use super::{Turn, retrieval};
 use crate::{
-    facts::Value,
+    facts::{
+        Value,
+        phrases::{sentences, shared},
+    },
     understanding::{Sign, Topic},
 };
 
@@ -20,6 +23,9 @@ impl Turn<'_> {
         topics.sort_unstable();
         if is_customer && (topics.contains(&Topic::Medical) || message.shows(&[Sign::Symptom])) {
             return self.refer_to_a_person();
+        }
+        if message.shows(&[Sign::Fraud]) && topics.is_empty() {
+            return self.scam_warning(None);
         }
         if self.foreign_subject().is_some() {
             return self.off_topic();
@@ -50,7 +56,10 @@ impl Turn<'_> {
     }
 
     pub(super) fn answer_from_records(&mut self) -> Option<Move> {
-        let found = retrieval::search(&self.sheet, &self.reading.message.subjects()).filter(|_| !self.plain)?;
+        let subjects = self.reading.message.subjects();
+        // One word in common with a statement, or with a long question, is chance.
+        let least = if self.reading.message.asks() && subjects.len() <= 4 { 1 } else { 2 };
+        let found = retrieval::search(&self.sheet, &subjects).filter(|found| found.score >= least && !self.plain)?;
         let line = found.line;
         found.given.into_iter().for_each(|(name, value)| self.give(name, value));
         self.say(line, FROM_RECORDS)
@@ -59,8 +68,7 @@ impl Turn<'_> {
     fn price(&mut self) -> Option<Move> {
         let subjects = self.reading.message.subjects();
         let is_about_the_ask = subjects.is_empty() || matches!(self.work(), Work::Renewal | Work::Registration);
-        let named =
-            self.sheet.text("service").is_some_and(|service| crate::facts::phrases::shared(&service, &subjects) > 0);
+        let named = self.sheet.text("service").is_some_and(|service| shared(&service, &subjects) > 0);
         let known = if is_about_the_ask || named { self.say("answer.price", FROM_RECORDS) } else { None };
         known.or_else(|| self.answer_from_records()).or_else(|| {
             self.pass_on(TaskKind::Handoff, "Answer a question about a price");
@@ -91,10 +99,18 @@ impl Turn<'_> {
     fn say_more(&mut self) -> Option<Move> {
         let why = "They want to know more, so they get a fact that they have not had yet.";
         let lines = ["answer.more", "answer.reason", "answer.process"];
-        let unsaid: Vec<_> = lines.into_iter().filter(|line| !self.has_said(line)).collect();
-        let limit = if self.work() == Work::Summary { REPLY_LIMIT / 2 } else { vera_domain::text::OPENER_LIMIT };
+        let unsaid: Vec<_> = lines.into_iter().filter(|line| self.is_news(line)).collect();
+        let limit = if self.work() == Work::Summary { REPLY_LIMIT / 2 } else { OPENER_LIMIT };
         (unsaid.into_iter().find_map(|line| self.say_within(line, why, limit)))
             .or_else(|| (self.stage() == Stage::Proposed).then(|| self.preview())?)
+    }
+
+    /// Neither the line nor, under another name, its first sentence has been said.
+    fn is_news(&mut self, line: &str) -> bool {
+        let said = if self.has_said(line) { None } else { self.fill(line, REPLY_LIMIT) };
+        let recent = self.sheet.case.thread.iter().flat_map(|thread| &thread.recent);
+        let opening = said.as_ref().and_then(|said| sentences(&said.text).next());
+        opening.is_some_and(|opening| !recent.into_iter().any(|earlier| earlier.text.starts_with(opening)))
     }
 
     fn hand_over(&mut self) -> Option<Move> {

@@ -61,6 +61,11 @@ impl Turn<'_> {
         };
         match (intent, self.choice()) {
             (Intent::Decline, _) => self.customer_declines(),
+            (Intent::Reschedule, Choice::None)
+                if self.stage() == Stage::Requested && message.shows(&[Sign::Refuse]) =>
+            {
+                self.decline()
+            }
             (_, Choice::Slot(index)) if is_choosing => self.book(index),
             (_, Choice::Any) if is_choosing => self.book_first_open(),
             (_, Choice::Several) if is_choosing => self.ask_which(),
@@ -89,7 +94,7 @@ impl Turn<'_> {
             (_, Work::Order, _) => (TaskKind::Order, "Prepare the order"),
             _ => (TaskKind::CallBack, "Call back"),
         };
-        let about = self.sheet.text("medicines").unwrap_or_else(|| self.proposal().subject.clone());
+        let about = self.proposal().subject.clone();
         self.pass_on(kind, &if about.is_empty() { what.to_owned() } else { format!("{what} ({about})") });
         self.enter(Stage::Requested);
         self.say("customer.requested", "They said yes. A task is recorded, and it is called requested, not done.")
@@ -122,7 +127,7 @@ impl Turn<'_> {
         }
         let earlier = self.dialogue.chosen.replace(slot.clone());
         let instead = earlier.map(|earlier| format!(", instead of {}", earlier.label)).unwrap_or_default();
-        self.pass_on(TaskKind::Book, &format!("Book {}{instead}", slot.label)).slot = Some(slot.clone());
+        self.request(TaskKind::Book, format!("Book {}{instead}", slot.label)).slot = Some(slot.clone());
         self.give("chosen", Value::text(slot.label));
         self.enter(Stage::Requested);
         self.say("customer.requested", "They chose an offered time. It is held for them, and a booking is requested.")

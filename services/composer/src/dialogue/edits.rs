@@ -223,7 +223,12 @@ fn addition(message: &Message) -> Option<Change> {
         };
         match hit.cue {
             _ if message.hits.iter().any(is_other_edit) => None,
-            Cue::Edit(Edit::AddAfter) if hit.words.end == clause.end => Some(clause.start..hit.words.start),
+            Cue::Edit(Edit::AddAfter) if hit.words.end == clause.end => {
+                // "..., ye likh do" points at the clause before.
+                let end = trimmed(message, 0..hit.words.start).end;
+                let said_in = message.words[end.checked_sub(1)?].clause;
+                Some(message.words.partition_point(|word| word.clause < said_in)..end)
+            }
             Cue::Edit(Edit::Add | Edit::AddAfter) if hit.words.end < clause.end => Some(hit.words.end..clause.end),
             _ => None,
         }

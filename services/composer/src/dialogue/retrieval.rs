@@ -11,7 +11,8 @@ use crate::facts::{
 pub struct Found<'a> {
     pub line: &'static str,
     pub given: Vec<(&'static str, Option<Value<'a>>)>,
-    score: usize,
+    /// How many of their words it has.
+    pub score: usize,
 }
 
 /// The best match. Of equals, what the conversation is about comes first.
@@ -28,9 +29,7 @@ pub fn search<'a>(sheet: &Sheet<'a>, subjects: &[&str]) -> Option<Found<'a>> {
         let ideas = category.get("offer_catalog").items().filter_map(fields::name_of);
         found.extend(ideas.map(|title| titled(sheet, "answer.idea", title, subjects)));
     }
-    // One word in common with a long question is chance.
-    let is_enough = |found: &Found| found.score > usize::from(subjects.len() > 4);
-    best(found.into_iter().filter(is_enough), |found| found.score)
+    best(found.into_iter(), |found| found.score)
 }
 
 fn quoted<'a>(sheet: &Sheet, text: Option<&'a str>) -> Option<Value<'a>> {

@@ -89,10 +89,17 @@ impl<'a> Turn<'a> {
 
     /// None when the line does not apply, or when they have already had it in every wording.
     pub fn say_within(&mut self, line: &str, why: &str, limit: usize) -> Option<Move> {
-        let first = self.dialogue.said.len() as u32;
+        // The ask changes its words every turn, and a line only when it is said again.
+        self.sheet.seed = self.dialogue.said.len() as u32;
+        let ask = if self.has_said("reply.emergency") { None } else { self.fill("reply.ask", limit) };
+        self.give("ask", ask.map(|ask| Value::text(ask.text)));
+        let first = self.dialogue.said.iter().filter(|said| **said == text::fingerprint(line)).count() as u32;
         for attempt in 0..2 * WORDINGS {
             self.sheet.seed = first + attempt;
             let mut said = self.fill(line, limit)?;
+            if let Some(letter) = said.text.get_mut(..1) {
+                letter.make_ascii_uppercase();
+            }
             if attempt >= WORDINGS {
                 self.give("body", Value::text(said.text));
                 said.text = self.fill("reply.again", text::REPLY_LIMIT)?.text;

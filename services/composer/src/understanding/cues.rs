@@ -32,6 +32,8 @@ pub enum Cue {
     GetBack,
     /// A machine's greeting would not say it.
     Personal,
+    /// "Reply STOP": an instruction for leaving someone else's messages.
+    Footer,
     Filler,
     Padding,
     /// Monday is 1.
@@ -111,6 +113,7 @@ pub enum Topic {
     Identity,
     Status,
     Rival,
+    Batches,
     Plan,
     Duration,
     Price,
@@ -200,6 +203,7 @@ fn in_context(hit: &Hit<Cue>, hits: &[Hit<Cue>], words: &[Word]) -> Cue {
         Sign::Bait | Sign::Symptom => sign,
         _ if first.quoted => Sign::Quoted,
         Sign::Canned if is_personal() => Sign::Courtesy,
+        Sign::Leave if is_beside(Cue::Footer) => Sign::Canned,
         Sign::Leave if is_beside(Cue::Sign(Sign::NoObjection)) => Sign::NoObjection,
         Sign::Leave if is_beside(Cue::Sign(Sign::Forever)) => sign,
         // "Don't message till Monday."
@@ -218,7 +222,9 @@ fn overrides(longer: &Hit<Cue>, hit: &Hit<Cue>) -> bool {
         && match (longer.cue, hit.cue) {
             // A refusal or a delay that runs on into "no more messages" must not hide it.
             (Cue::Sign(sign), Cue::Sign(Sign::Leave)) => matches!(sign, Sign::NoObjection | Sign::Canned),
-            (_, Cue::Sign(Sign::Forever | Sign::Work)) | (Cue::Sign(Sign::Now), Cue::Sign(Sign::Go)) => false,
+            (_, Cue::Sign(Sign::Forever | Sign::Work))
+            | (Cue::Sign(Sign::Now), Cue::Sign(Sign::Go))
+            | (Cue::Sign(Sign::Contact), _) => false,
             (Cue::Sign(_), Cue::Sign(_)) | (Cue::Edit(_), Cue::Edit(_)) | (Cue::Elsewhere(_), Cue::Elsewhere(_)) => {
                 true
             }

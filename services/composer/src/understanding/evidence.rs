@@ -56,10 +56,12 @@ impl Evidence<'_> {
         }
         if !self.shows(&[Sign::Leave]) {
             let is_about_us = self.shows(&[Sign::Contact, Sign::Forever])
+                && !self.has(Cue::NotOurMessages)
                 && !self.shows(&[Sign::Work, Sign::But, Sign::Change, Sign::Later]);
             let refuses = is_negative && is_about_us && self.chance(&["opt_out", "decline", "abuse"]) >= EVEN;
-            return (refuses || (chance >= SURE && message.words.len() > 2 && !self.shows(&[Sign::Work, Sign::Yes])))
-&& !self.shows(&[Sign::NoObjection, Sign::Quoted]);
+            return (refuses
+                || (chance >= SURE && message.words.len() > 2 && !self.shows(&[Sign::Work, Sign::Yes, Sign::Go])))
+                && !self.shows(&[Sign::NoObjection, Sign::Quoted]);
         }
         // "Don't message today" may ask for less than "stop messaging me today itself".
         let is_timed = |leave: &Hit<Cue>| {

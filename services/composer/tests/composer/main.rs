@@ -3,6 +3,7 @@
 
 mod openers;
 mod properties;
+mod replies;
 mod scene;
 mod unknown_kinds;
 mod wording_files;

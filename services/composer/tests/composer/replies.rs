@@ -1,0 +1,135 @@
+//! What holds of every reply. Whole conversations are scripted in `cli/tests/conversations`.
+
+use std::{collections::HashSet, path::Path};
+
+use futures_util::FutureExt;
+use proptest::{prelude::*, sample::select, test_runner::RngSeed};
+use serde_json::json;
+use tonic::Request;
+use vera_classifier::corpus;
+use vera_composer::understanding::{MODEL, Reader, Setting};
+use vera_domain::text;
+use vera_proto::{
+    Action, Inbound, Move, Named, RespondRequest, TaskKind, Thread, composer_service_server::ComposerService,
+};
+
+use crate::scene::{COMPOSER, Scene};
+
+#[rustfmt::skip]
+const PIECES: &[&str] = &[
+    "yes", "no", "confirm", "stop", "haan", "मत", "नहीं", "kal", "later", "2", "99999999999", "7:99", "pm", "baje", "days",
+    "31st", "feb", "₹", "249", "add", "remove", "price", "instead of", "ki jagah", "likh do", "change", "to", "shorter",
+    "hindi", "how much", "why", "?", ",", "\"", "'", "👍", "Wednesday", "cleaning", "GST", "thanks", "İß", "\u{200d}", "\n",
+];
+
+impl Scene {
+    fn opened(mut self) -> Self {
+        let opener = self.draft();
+        self.case.thread = Some(Thread { dialogue: opener.dialogue, ..Thread::default() });
+        self.after(&opener.body)
+    }
+
+    /// Makes the move, and keeps its state as the context service would.
+    fn hear(&mut self, message: &str) -> Move {
+        self.case.inbound = Some(Inbound { text: message.into() });
+        let request = RespondRequest { cases: self.request().cases, screenings: Vec::new(), plain: self.plain };
+        let next = COMPOSER.respond(Request::new(request)).now_or_never().unwrap().unwrap().into_inner().moves.remove(0);
+        let draft = next.drafts.first();
+        if let Some(dialogue) = draft.map_or(next.dialogue.clone(), |draft| draft.dialogue.clone()) {
+            self.case.thread.get_or_insert_default().dialogue = Some(dialogue);
+        }
+        self.case.history.as_mut().unwrap().bodies.extend(draft.map(|draft| text::fingerprint(&draft.body)));
+        next
+    }
+
+    fn answer(&mut self, message: &str) -> String {
+        self.hear(message).drafts.remove(0).body
+    }
+}
+
+fn rival() -> Scene {
+    Scene::owner("competitor_opened", json!({"competitor_name": "Pearl Smiles"})).opened()
+}
+
+fn recall() -> Scene {
+    let slots = json!([{"iso": "2026-06-10T18:00:00+05:30"}, {"iso": "2026-06-11T17:00:00+05:30"}]);
+    Scene::customer("recall_due", json!({"service": "cleaning", "available_slots": slots})).opened()
+}
+
+#[test]
+fn replies_that_the_model_was_not_trained_on_are_understood() {
+    let reader = Reader::new(MODEL).unwrap();
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let trained: HashSet<_> = corpus::read(&folder.join("../../corpus/intents")).unwrap().into_iter().map(|line| line.text).collect();
+    let mut lines = corpus::read(&folder.join("tests/held_out")).unwrap();
+    lines.retain(|line| !trained.contains(&line.text));
+    let mut right = 0;
+    for line in &lines {
+        let from_customer = matches!(&*line.label, "slot_pick" | "reschedule");
+        let intent = reader.read(&line.text, Setting { from_customer, ..Setting::default() }).intent.name();
+        let must_be_right = ["opt_out", "emergency"].iter().any(|vital| *vital == line.label || *vital == intent);
+        assert!(intent == line.label || !must_be_right, "{intent}: {}", line.text);
+        right += usize::from(intent == line.label);
+    }
+    println!("{right} of {} held-out replies get their exact intent", lines.len());
+    assert!(lines.len() > 200 && right * 100 >= lines.len() * 93, "{right} of {}", lines.len());
+}
+
+#[test]
+fn a_slot_that_someone_else_holds_is_not_requested() {
+    let mut scene = recall();
+    scene.case.taken_slots = vec![recall().hear("1").task.unwrap().slot.unwrap().key];
+    let refused = scene.hear("Wednesday please");
+    assert!(refused.task.is_none() && refused.drafts[0].body.contains("no longer open"), "{refused:?}");
+    assert_eq!(scene.hear("yes").task.unwrap().slot.unwrap().label, "Thu 11 Jun, 5pm");
+}
+
+#[test]
+fn work_is_called_done_only_once_its_task_is_closed() {
+    let mut scene = rival();
+    scene.hear("yes");
+    scene.hear("make it 399");
+    assert!(scene.hear("confirm").task.unwrap().detail.contains("Cleaning @ ₹399"));
+    assert!(scene.hear("yes confirm").task.is_none());
+    assert!(!scene.answer("is it done?").contains("done"));
+    scene.case.thread.as_mut().unwrap().push_closed_tasks(TaskKind::Publish);
+    assert!(scene.answer("is it done?").contains("done"));
+}
+
+#[test]
+fn an_offer_that_has_ended_since_the_opener_is_not_advertised() {
+    let mut scene = rival();
+    assert!(scene.clone().answer("yes").contains("₹449"));
+    scene = scene.with("merchant.offers", json!([]));
+    assert!(!scene.answer("yes").contains("₹449"));
+}
+
+#[test]
+fn a_yes_brings_a_draft_with_no_context_at_all() {
+    let mut scene = Scene { contexts: json!({}), ..Scene::owner("", json!({})) };
+    assert!(scene.answer("ok let's do it").contains("draft"));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 150, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_conversation_stays_in_bounds_and_never_repeats(
+        customer: bool,
+        plain in prop::bool::weighted(0.2),
+        messages in prop::collection::vec(prop::collection::vec(select(PIECES), 0..7), 30),
+    ) {
+        let mut scene = Scene { plain, ..if customer { recall() } else { rival() } };
+        let mut bodies = HashSet::new();
+        for message in messages {
+            let next = scene.hear(&message.join(" "));
+            prop_assert_eq!(next.action() == Action::Send, !next.drafts.is_empty());
+            prop_assert_eq!(next.action() == Action::Wait, next.wait_seconds > 0);
+            for draft in next.drafts {
+                prop_assert!((1..=text::REPLY_LIMIT).contains(&draft.body.chars().count()));
+                prop_assert!(!customer || !["91,357", "8,641", "733", "659"].iter().any(|own| draft.body.contains(own)));
+                prop_assert!(bodies.insert(draft.body));
+            }
+        }
+    }
+}
