@@ -10,6 +10,7 @@ use vera_classifier::{
     corpus::{self, Line},
     language,
 };
+use vera_composer::understanding;
 use vera_guardrail::scam::training as scam;
 use vera_runtime::files;
 
@@ -27,6 +28,7 @@ pub struct Train {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Model {
+    Intent,
     Language,
     Scam,
     ScamType,
@@ -70,6 +72,7 @@ impl Train {
         let all = <Model as clap::ValueEnum>::value_variants();
         for model in all.iter().filter(|model| self.only.is_empty() || self.only.contains(model)) {
             let (path, trained) = match model {
+                Model::Intent => (understanding::MODEL_PATH, understanding::train(&intents)?),
                 Model::Language => (language::MODEL_PATH, language::train(&messages)?),
                 Model::Scam => (scam::DETECTOR_PATH, scam::detector(&messages)?),
                 Model::ScamType => (scam::TYPES_PATH, scam::types(&messages)?),

@@ -33,7 +33,8 @@ impl Scene {
     fn hear(&mut self, message: &str) -> Move {
         self.case.inbound = Some(Inbound { text: message.into() });
         let request = RespondRequest { cases: self.request().cases, screenings: Vec::new(), plain: self.plain };
-        let next = COMPOSER.respond(Request::new(request)).now_or_never().unwrap().unwrap().into_inner().moves.remove(0);
+        let next =
+            COMPOSER.respond(Request::new(request)).now_or_never().unwrap().unwrap().into_inner().moves.remove(0);
         let draft = next.drafts.first();
         if let Some(dialogue) = draft.map_or(next.dialogue.clone(), |draft| draft.dialogue.clone()) {
             self.case.thread.get_or_insert_default().dialogue = Some(dialogue);
@@ -60,7 +61,8 @@ fn recall() -> Scene {
 fn replies_that_the_model_was_not_trained_on_are_understood() {
     let reader = Reader::new(MODEL).unwrap();
     let folder = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let trained: HashSet<_> = corpus::read(&folder.join("../../corpus/intents")).unwrap().into_iter().map(|line| line.text).collect();
+    let trained: HashSet<_> =
+        corpus::read(&folder.join("../../corpus/intents")).unwrap().into_iter().map(|line| line.text).collect();
     let mut lines = corpus::read(&folder.join("tests/held_out")).unwrap();
     lines.retain(|line| !trained.contains(&line.text));
     let mut right = 0;
