@@ -48,7 +48,9 @@ pub fn check(customer: Customer, trigger: Trigger) -> Result<(), Refusal> {
     let reminders_off = customer.get("preferences").get("reminder_opt_in").flag() == Some(false);
     match purpose(customer, trigger) {
         Purpose::Service if reminders_off => Err(Refusal::RemindersOff),
-        Purpose::Marketing if !allows_marketing(customer) => Err(Refusal::NoMarketingConsent),
+        Purpose::Marketing if !allows_marketing(customer) && !asked_for(customer, trigger) => {
+            Err(Refusal::NoMarketingConsent)
+        }
         _ => Ok(()),
     }
 }
@@ -57,13 +59,24 @@ pub fn allows_marketing(customer: Customer) -> bool {
     scopes(customer).any(|scope| mentions(&scope, MARKETING_SCOPES))
 }
 
-/// A kind that we do not know is service only if one of the customer's scopes names its topic.
+/// Marketing of one sort may have a scope of its own: "birthday_wishes", "slot_alerts".
+fn asked_for(customer: Customer, trigger: Trigger) -> bool {
+    let kind = normalise(trigger.kind());
+    let sorts = text::words(&kind).filter(|word| mentions(word, MARKETING_KINDS) || mentions(word, &["slot"]));
+    scopes(customer).any(|scope| topics(&scope).any(|topic| sorts.clone().any(|sort| same_stem(sort, topic))))
+}
+
+/// A kind that we do not know is service only if one of the customer's scopes names its topic: a word of the kind, or
+/// something that its payload gives the id of, as `order_id` does.
 pub fn purpose(customer: Customer, trigger: Trigger) -> Purpose {
     let kind = normalise(trigger.kind());
     let open_slot = mentions(&kind, &["slot"]) && mentions(&kind, &["open", "free", "avail", "unplanned"]);
     let named_by_a_scope = || {
+        let references = trigger.payload().fields().filter_map(|(name, _)| name.rsplit_once('_'));
+        let references = references.filter(|(_, last)| ["id", "no", "number", "ref"].contains(last));
+        let own: Vec<_> = topics(&kind).chain(references.flat_map(|(thing, _)| topics(thing))).collect();
         let mut service_scopes = scopes(customer).filter(|scope| !mentions(scope, MARKETING_SCOPES));
-        service_scopes.any(|scope| topics(&scope).any(|topic| topics(&kind).any(|own| same_stem(own, topic))))
+        service_scopes.any(|scope| topics(&scope).any(|topic| own.iter().any(|own| same_stem(own, topic))))
     };
     if !open_slot && !mentions(&kind, MARKETING_KINDS) && (mentions(&kind, SERVICE_KINDS) || named_by_a_scope()) {
         Purpose::Service
@@ -125,6 +138,7 @@ mod tests {
     #[test]
     fn marketing_needs_its_own_scope() {
         assert_eq!(verdict("customer_lapsed_soft", json!(["winback_offers"]), json!(false)), Ok(()));
+        assert_eq!(verdict("birthday_today", json!(["birthday_wishes"]), json!(true)), Ok(()));
         for kind in ["customer_lapsed_soft", "appointment_slot_open", "order_again_offer"] {
             assert_eq!(
                 verdict(kind, json!(["appointment_reminders", "no_offers"]), json!(true)),
@@ -137,5 +151,8 @@ mod tests {
     fn an_unknown_kind_is_service_only_when_a_scope_names_its_topic() {
         assert_eq!(verdict("vaccination_due", json!(["vaccine_reminders"]), json!(true)), Ok(()));
         assert_eq!(verdict("grooming_reminder", json!(["vaccine_reminders"]), json!(true)), Err(NoMarketingConsent));
+        let customer = json!({"consent": {"scope": ["order_updates"]}});
+        let trigger = json!({"kind": "frames_ready", "payload": {"order_id": "A7"}});
+        assert_eq!(purpose(Customer(Loose(&customer)), Trigger(Loose(&trigger))), Purpose::Service);
     }
 }
