@@ -13,6 +13,7 @@ use std::path::PathBuf;
 
 pub use check::Checker;
 use futures_util::future::join_all;
+pub use quality::stand_ins;
 use tonic::{Request, Response, Status};
 use vera_llm::Llm;
 use vera_proto::{

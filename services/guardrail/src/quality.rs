@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use vera_proto::{Fact, Sample, Score};
 use vera_runtime::metrics::Histograms;
 
-use crate::reading::{Reading, Shape, Token};
+use crate::reading::{Reading, Role, Shape, Token, Unit, marks::*};
 
 static QUALITY: LazyLock<Histograms<1>> = LazyLock::new(|| {
     let buckets = &[0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0];
@@ -18,7 +18,7 @@ pub fn stand_ins(sample: &Sample) -> Vec<Score> {
     body.read_words(&sample.body);
     let scores = [
         ("claim_support", sample.verdict.as_ref().and_then(|verdict| share(verdict.supported_claims, verdict.claims))),
-        ("question_coverage", coverage(&sample.question, &body, &mut scratch)),
+        ("question_coverage", question_coverage(&sample.question, &body, &mut scratch)),
         ("evidence_precision", evidence_precision(&sample.evidence, &body, &mut scratch)),
     ];
     scores.into_iter().filter_map(|(name, value)| Some(Score { name: name.into(), value: value? })).collect()
@@ -33,6 +33,26 @@ pub fn observe(scores: &[Score]) {
 
 fn share(part: u32, whole: u32) -> Option<f64> {
     (whole > 0).then(|| f64::from(part) / f64::from(whole))
+}
+
+/// 1 when a question gets the kind of answer that it asks for, or its subject is taken up. Only questions are scored.
+fn question_coverage<'a>(question: &'a str, body: &Reading, scratch: &mut Reading<'a>) -> Option<f64> {
+    let subject = coverage(question, body, scratch).map(|share| share > 0.0);
+    let (asks, has) = (scratch.marks, |is_it: fn(&Token) -> bool| body.tokens.iter().any(is_it));
+    let amount =
+        asks.has(HOW_MUCH).then(|| has(|token| matches!(token.shape, Shape::Number { .. }) || token.has(FREE)));
+    let time = asks.has(WHEN).then(|| {
+        has(|token| {
+            matches!(
+                token.role,
+                Role::Month(_) | Role::Weekday(_) | Role::Relative(_) | Role::Meridiem(_) | Role::Unit(Unit::Time, _)
+            ) || token.has(OCLOCK)
+        })
+    });
+    // An answer of the right kind need not repeat the question.
+    let kind = amount.or(time);
+    let is_question = question.contains('?') || kind.is_some();
+    kind.filter(|fits| *fits).or(subject).or(kind).filter(|_| is_question).map(f64::from)
 }
 
 /// The share of a text's subjects and numbers that the body has too.

@@ -4,8 +4,9 @@ use super::{
     Grounds, Objection,
     evidence::{Amount, Fact, Origin},
     focus::Focus,
+    parties,
 };
-use crate::reading::{Bound, Figure, Role, Term, Token, Unit, marks::*};
+use crate::reading::{Bound, Figure, Role, Term, Unit, marks::*};
 
 pub const WRONG_SUBJECT: Objection = "is the figure for something else";
 pub const WRONG_DIRECTION: Objection = "moved the other way";
@@ -41,6 +42,7 @@ impl<'a> Claim<'a> {
     pub fn has_value_of(&self, amount: &Amount) -> bool {
         let figure = self.figure;
         match (figure.unit, amount.unit) {
+            (_, Unit::Money | Unit::Time) if figure.bound == Bound::Many && figure.unit != amount.unit => false,
             (claimed, known) if claimed == known => figure.states(amount.value),
             (_, Unit::Unknown) => !figure.is_free() && figure.states(amount.value * figure.size),
             (Unit::Plain, Unit::Percent) if self.grounds.text.word(figure.tokens.end).starts_with("point") => {
@@ -60,23 +62,20 @@ impl<'a> Claim<'a> {
 
     /// The error is `None` when the fact has nothing to do with the text, and the values agree by chance.
     pub fn fits(&self, fact: &Fact<Amount>) -> Result<(), Option<Objection>> {
-        if fact.origin() == Origin::Said {
-            return self.free_thing_fits(fact);
-        }
-        if fact.origin() == Origin::Background && !self.is_about(fact) {
-            return Err(None);
-        }
-        if fact.what.implied && fact.has(TOTAL | AVERAGE) && fact.in_prose() && !self.sentence_has(TOTAL | AVERAGE) {
+        if self.agrees_by_chance(fact) {
             return Err(None);
         }
         self.free_thing_fits(fact)?;
         self.metric_fits(fact.metrics())?;
+        if fact.origin() == Origin::Said {
+            return Ok(());
+        }
         let counts_people =
             fact.metrics() == 0 && fact.has(PEOPLE) && !fact.in_prose() && self.clause.shared(fact) == 0;
         if (self.counted != 0 && counts_people) || self.has_better_subject(fact) {
             return Err(Some(WRONG_SUBJECT));
         }
-        self.party_fits(fact)?;
+        parties::check(self, fact)?;
         self.period_fits(fact)?;
         self.order_fits(fact)?;
         let is_change = fact.what.direction != 0 && (self.figure.unit != Unit::Time || !fact.in_prose());
@@ -84,6 +83,43 @@ impl<'a> Claim<'a> {
             return Err(Some(WRONG_DIRECTION));
         }
         Ok(())
+    }
+
+    /// The more figures the evidence holds, the more the text must do to point at one.
+    fn agrees_by_chance(&self, fact: &Fact<Amount>) -> bool {
+        let (small, clause) = (self.grounds.evidence.is_small(), self.grounds.text.clause(self.at()));
+        let is_named = || self.clause.among(fact.own_terms()) != 0;
+        if fact.what.implied && fact.has(AVERAGE) && fact.is_listed() {
+            return !self.sentence_has(AVERAGE | PER);
+        }
+        if fact.what.implied && fact.what.unit == Unit::Plain {
+            let is_plausible = small && (self.counted == 0 || self.counted & fact.metrics() != 0);
+            return !is_plausible && if fact.has(TOTAL) { !self.sentence_has(TOTAL) } else { !is_named() };
+        }
+        if small && fact.origin() == Origin::Record {
+            return false;
+        }
+        let is_metric_elsewhere = || {
+            let metrics = if self.figure.unit == Unit::Percent && clause.metrics.count_ones() == 1 {
+                clause.metrics
+            } else {
+                self.counted
+            };
+            let is_it = |own: Fact<Amount>| {
+                own.origin() == Origin::Record && own.what.unit == self.figure.unit && own.metrics() & metrics != 0
+            };
+            fact.metrics() == 0
+                && metrics != 0
+                && self.clause.shared(fact) & self.clause.specific == 0
+                && self.grounds.evidence.amounts().any(is_it)
+        };
+        match (fact.origin(), self.figure.unit, fact.what.unit) {
+            (_, Unit::Plain, Unit::Time | Unit::Times | Unit::Degrees) => !is_named(),
+            (Origin::Said, ..) => false,
+            (Origin::Background, ..) => !self.is_about(fact) || is_metric_elsewhere(),
+            (_, Unit::Plain | Unit::Money, _) => is_metric_elsewhere(),
+            (_, _, unit) => (unit == Unit::Unknown && !self.is_about(fact)) || is_metric_elsewhere(),
+        }
     }
 
     pub fn sentence_has(&self, any: Marks) -> bool {
@@ -114,6 +150,10 @@ impl<'a> Claim<'a> {
         }
         let claimed = match self.figure.unit {
             Unit::Plain if self.counted != 0 => self.counted,
+            // "310 people called."
+            Unit::Plain if text.has(self.figure.tokens.end, PEOPLE) && text.has(self.figure.tokens.end + 1, FLOW) => {
+                said
+            }
             Unit::Plain if text.trailing(&self.figure.tokens).take(2).any(|token| token.has(PEOPLE)) => 0,
             Unit::Plain | Unit::Percent | Unit::Times if said.count_ones() == 1 => said,
             _ => 0,
@@ -157,11 +197,8 @@ impl<'a> Claim<'a> {
                 || rival.unit == self.figure.unit
                 || (counts(rival.unit) && counts(fact.what.unit))
         };
-        let clause = text.tokens[self.at()].clause;
         let is_quoted_too = |rival: &Amount| {
-            text.figures
-                .iter()
-                .any(|figure| text.tokens[figure.tokens.start].clause == clause && figure.states(rival.value))
+            text.figures_in(&text.clause(self.at()).tokens).iter().any(|figure| figure.states(rival.value))
         };
         evidence.amounts().any(|rival| {
             is_alike(rival.what)
@@ -186,61 +223,6 @@ impl<'a> Claim<'a> {
             !actual.is(target) && actual.shares_record(target) && actual.what.value >= target.what.value
         };
         is_reached && !self.grounds.evidence.amounts().any(is_met)
-    }
-
-    /// A benchmark or a competitor's figure must not be given as the reader's own, nor theirs as a benchmark.
-    fn party_fits(&self, fact: &Fact<Amount>) -> Result<(), Objection> {
-        let (text, tokens) = (self.grounds.text, &self.figure.tokens);
-        let clause = text.clause(self.at()).marks;
-        let is_party = |token: &&Token| token.has(OWN | PEER | AVERAGE);
-        let before = text.leading(tokens).find(is_party).map(|token| token.marks).unwrap_or_default();
-        let after = text.trailing(tokens).take(3).take_while(|token| !token.has(THAN | UP | DOWN)).find(is_party);
-        let after = after.map(|token| token.marks).unwrap_or_default();
-        // A published figure is about the trade, where the reader has one of their own.
-        let is_said_of_reader = text.word(tokens.end) == "of" && text.has(tokens.end + 1, OWN);
-        let is_readers = |own: Fact<Amount>| {
-            own.source().is_empty() && own.what.unit == fact.what.unit && self.clause.shared(&own) != 0
-        };
-        if is_said_of_reader
-            && !fact.source().is_empty()
-            && !clause.has(IF)
-            && self.grounds.evidence.amounts().any(is_readers)
-        {
-            return Err("is someone else's figure");
-        }
-        if fact.is_about_others() {
-            let names_them = || {
-                fact.has(RIVAL)
-                    && self.clause.among(fact.context()) & !self.clause.among(fact.own_terms()) & self.names() != 0
-            };
-            let disowned = after.has(PEER | AVERAGE)
-                || text.leading(tokens).any(|token| token.has(PEER | AVERAGE))
-                || clause.has(GAP | IF);
-            if before.has(OWN) && !disowned && (!fact.in_prose() || fact.has(RIVAL)) && !names_them() {
-                return Err("is someone else's figure");
-            }
-        } else if before.has(PEER | AVERAGE) && !after.has(OWN) && !fact.has(AVERAGE) && fact.origin() == Origin::Record
-        {
-            let is_their_figure = |other: Fact<Amount>| {
-                other.is_about_others()
-                    && other.what.unit == fact.what.unit
-                    && other.metrics() == fact.metrics()
-                    && !self.figure.states(other.what.value)
-            };
-            let is_compared = text.leading(tokens).any(|token| token.has(OWN | THAN | THAN_AFTER));
-            if !is_compared && self.figure.unit != Unit::Time && self.grounds.evidence.amounts().any(is_their_figure) {
-                return Err("is the merchant's own figure, not a benchmark");
-            }
-        }
-        Ok(())
-    }
-
-    /// The terms of the clause that are written as names.
-    fn names(&self) -> u32 {
-        let text = self.grounds.text;
-        let capitalised =
-            Focus::of(text, text.clause(self.at()).tokens.clone().take(32).filter(|at| text.is_capitalised(*at)));
-        self.clause.among(capitalised.terms())
     }
 
     fn period_fits(&self, fact: &Fact<Amount>) -> Result<(), Objection> {

@@ -243,9 +243,12 @@ impl<'a> Claim<'a> {
         let dates_event =
             self.grounds.text.clause(self.at()).marks.has(EVENT) && claimed.month.is_none_or(|_| claimed.day.is_some());
         let today = evidence.today.filter(|_| !dates_event);
-        let spans = evidence
-            .amounts()
-            .filter(|span| span.origin() == Origin::Record && span.what.unit == Unit::Time && span.what.value >= 1.0);
+        let spans = evidence.amounts().filter(|span| {
+            span.origin() == Origin::Record
+                && span.what.unit == Unit::Time
+                && !span.what.implied
+                && span.what.value >= 1.0
+        });
         let spans = spans.filter(|span| !span.is_private() || !span.in_prose()).take(MOST_CANDIDATES);
         let mut counted = spans
             .filter(|_| claimed.day.is_some() || claimed.weekday.is_none() || evidence.is_small())
@@ -267,7 +270,7 @@ impl<'a> Claim<'a> {
 }
 
 /// The day so many days later, and the same day of the month when those are whole months or years.
-fn after(start: Date, days: i64) -> [Option<Date>; 2] {
+pub fn after(start: Date, days: i64) -> [Option<Date>; 2] {
     let months = if days % 365 == 0 { Some(days / 365 * 12) } else { (days % 30 == 0).then_some(days / 30) };
     let span = jiff::Span::new();
     [span.try_days(days).ok(), months.and_then(|months| span.try_months(months).ok())]

@@ -93,12 +93,14 @@ fn is_counted_in_evidence(grounds: &Grounds, figure: &Figure) -> bool {
 pub fn is_proposal(grounds: &Grounds, figure: &Figure) -> bool {
     let (text, tokens) = (grounds.text, &figure.tokens);
     let (clause, sentence) = (text.clause(tokens.start), text.sentence(tokens.start));
-    let is_presumed = text.leading(tokens).take(4).any(|token| token.has(OWN | PRIOR)) && !clause.marks.has(SUGGEST);
+    let is_presumed = text.leading(tokens).take(4).any(|token| token.has(OWN | PRIOR))
+        && (!clause.marks.has(SUGGEST) || text.has(tokens.start.wrapping_sub(1), OWN));
     let is_ours = (grounds.proposes(tokens.start) && !text.asserts(tokens.start))
         || clause.marks.has(DRAFT | HARMLESS)
         || grounds.is_drafted(tokens.start);
     let mut noun = text.trailing(tokens).take(3).take_while(|token| matches!(token.shape, Shape::Word));
-    let is_suggested = grounds.audience != Audience::Customer
+    // Our own drafts take even a suggested price from the contexts.
+    let is_suggested = grounds.audience == Audience::Unknown
         && text.leading_in_sentence(tokens).chain(text.trailing(tokens)).any(|token| token.has(SUGGEST));
     let is_outcome = text.direction_near(tokens) != 0 || clause.marks.has(PEER | SOURCE_BEFORE | SOURCE_AFTER);
     let is_supposed = text
@@ -107,7 +109,7 @@ pub fn is_proposal(grounds: &Grounds, figure: &Figure) -> bool {
         .take(3)
         .any(|token| matches!(text.text.get(token.start..token.end), Some("If" | "if" | "Agar" | "agar" | "अगर")));
     match figure.unit {
-        Unit::Plain if is_supposed || is_quantity(grounds, figure) => !is_presumed,
+        Unit::Plain | Unit::Time if is_supposed || is_quantity(grounds, figure) => !is_presumed,
         Unit::Plain if figure.number <= MOST_ITEMS && figure.step == 1.0 => {
             let is_reported = |token: &Token| token.has(FLOW | PEOPLE | PEER) || token.is(const { Term::of("slot") });
             match noun.find(|token| token.has(WORK | METRIC | PEOPLE | PEER)) {
@@ -129,7 +131,10 @@ pub fn is_proposal(grounds: &Grounds, figure: &Figure) -> bool {
         }
         Unit::Time if figure.size < 0.01 => {
             figure.value() * 1440.0 <= MOST_EFFORT + 0.01
-                && (is_ours || sentence.marks.has(EFFORT) || (figure.spelled && figure.number <= 2.0))
+                && (is_ours
+                    || sentence.marks.has(EFFORT)
+                    || text.has(tokens.end, AGO)
+                    || (figure.spelled && figure.number <= 2.0))
         }
         // How long to run something, or when to come back to it.
         Unit::Time => {

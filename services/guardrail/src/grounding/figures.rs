@@ -31,6 +31,7 @@ pub fn check(grounds: &Grounds, findings: &mut Findings) {
             }
             Err(objection) => derived::follows(&claim).map_err(|closer| closer.or(objection).unwrap_or(UNFOUND)),
         };
+
         if outcome.is_ok() || !exempt::is_proposal(grounds, figure) {
             grounds.judge(figure.tokens.clone(), outcome, findings);
         }

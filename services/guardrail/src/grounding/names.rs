@@ -84,7 +84,12 @@ fn is_name(grounds: &Grounds, at: usize) -> bool {
         || text.word(at + 1).ends_with("ed")
         || word.ends_with("'s")
         || word.ends_with("’s");
-    let is_marked = is_acronym || is_cited || heads_business || text.has(at + 1, HONORIFIC);
+    let is_source = text.tokens.get(at + 1).is_some_and(|next| next.is(const { Term::of("study") })) && !is_ordinary();
+    let is_marked = word.bytes().skip(1).any(|byte| byte.is_ascii_uppercase())
+        || is_source
+        || is_cited
+        || heads_business
+        || text.has(at + 1, HONORIFIC);
     !opens || is_marked || (!is_ordinary() && (acts || run_end > at + 1 || is_addressed(grounds, at)))
 }
 

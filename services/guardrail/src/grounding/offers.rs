@@ -37,7 +37,9 @@ pub fn check_price(claim: &Claim, fact: &Fact<Amount>) -> Result<(), Objection> 
         _ if is_called_theirs(claim, fact) => false,
         (_, Audience::Owner) => true,
         (_, Audience::Unknown) => {
-            text.marks.has(SUGGEST | VOLUNTEER | DRAFT | IDEA_KEY) || sentence.marks.has(PEER | NOT)
+            text.marks.has(SUGGEST | VOLUNTEER | DRAFT | IDEA_KEY)
+                || sentence.marks.has(PEER | NOT)
+                || (sentence.question && sentence.marks.has(IF) && sentence.marks.has(OWN))
         }
     };
     match standing {

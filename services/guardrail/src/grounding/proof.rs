@@ -25,6 +25,7 @@ pub fn check(grounds: &Grounds, cues: &[Found], findings: &mut Findings) {
         let (what, is_backed) = match cue {
             _ if is_asked || is_wished => continue,
             Cue::Claim { what, backing } => (*what, backing.iter().any(|term| grounds.evidence.mentions(*term))),
+            Cue::Bandwagon if text.clause(tokens.start).marks.has(SUGGEST) => continue,
             Cue::Bandwagon => ("what other businesses do", knows_of_others(grounds, &Focus::sentence(text, tokens))),
             _ => continue,
         };
@@ -36,7 +37,36 @@ pub fn check(grounds: &Grounds, cues: &[Found], findings: &mut Findings) {
             ),
         }
     }
+    talk_of_others(grounds, cues, findings);
     quotations(grounds, findings);
+}
+
+/// Any statement about other businesses, where the evidence has nothing on them.
+fn talk_of_others(grounds: &Grounds, cues: &[Found], findings: &mut Findings) {
+    let text = grounds.text;
+    if !text.marks.has(OTHERS) || grounds.evidence.documents.iter().any(|document| document.speaks_of_others) {
+        return;
+    }
+    for clause in text
+        .clauses
+        .iter()
+        .filter(|clause| clause.marks.has(OTHERS) && !clause.marks.has(WARNING) && text.asserts(clause.tokens.start))
+    {
+        let is_judged = !text.figures_in(&clause.tokens).is_empty()
+            || cues.iter().any(|cue| clause.tokens.contains(&cue.tokens.start));
+        let is_common_noun = |at: usize| {
+            text.has(at, OTHERS)
+                && (at == clause.tokens.start || !text.is_capitalised(at))
+                && !text.leading(&(at..at + 1)).take(2).any(|word| word.has(GLUE) || word.has(SPEAKER))
+        };
+        if !is_judged && clause.tokens.clone().any(is_common_noun) {
+            grounds.judge(
+                clause.tokens.clone(),
+                Err("speaks of other businesses, of whom the evidence says nothing"),
+                findings,
+            );
+        }
+    }
 }
 
 fn knows_of_others(grounds: &Grounds, sentence: &Focus) -> bool {

@@ -35,7 +35,10 @@ pub fn check(grounds: &Grounds, findings: &mut Findings) {
             (shared != 0 || (token.has(SOLE) && state.origin() == Origin::Record)).then(|| shared.count_ones())
         };
         let actual = |state: &Fact<State>| {
-            state.what.holds && (quality != ACTIVE || state.standing(grounds.evidence.today) == Standing::Live)
+            state.what.holds
+                && (quality != ACTIVE
+                    || (state.standing(grounds.evidence.today) == Standing::Live
+                        && !state.is_over(grounds.evidence.today)))
         };
         let known = grounds.evidence.states().filter(|state| state.what.quality == quality);
         // The closest states decide, and one that agrees wins a tie unless the claim is about them all.

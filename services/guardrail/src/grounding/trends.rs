@@ -49,7 +49,7 @@ pub fn yardstick(text: &Reading, at: usize, first: &Fact<Amount>, second: &Fact<
     if first.is_about_others() != second.is_about_others() {
         return against_others(text, at).map(|reader_is_subject| reader_is_subject == second.is_about_others());
     }
-    (first.has(PRIOR) != second.has(PRIOR)).then(|| second.has(PRIOR))
+    first.is_later_than(second)
 }
 
 /// For a comparison with other businesses in the clause at this token, whether it is the reader who is more or less.
@@ -114,7 +114,7 @@ impl<'a> Subject<'a> {
     }
 
     /// The direction from each yardstick to the value that it measures.
-    fn gaps(&self, is_yardstick: impl Fn(&Fact<Amount>) -> bool) -> Vec<i8> {
+    fn gaps(&self, is_measured_against: impl Fn(&Fact<Amount>, &Fact<Amount>) -> bool) -> Vec<i8> {
         let is_level = |fact: &Fact<Amount>| {
             fact.what.direction == 0
                 && !fact.what.implied
@@ -123,22 +123,19 @@ impl<'a> Subject<'a> {
         };
         let about: Vec<_> =
             self.grounds.evidence.amounts().filter(|fact| is_level(fact) && self.is_about(fact)).take(POOL).collect();
-        let (yardsticks, values): (Vec<_>, Vec<_>) = about.iter().partition(|fact| is_yardstick(fact));
         let alike = |value: &Fact<Amount>, yardstick: &Fact<Amount>| {
             let near = value.shares_record(yardstick) || value.shares_field(yardstick) || yardstick.is_about_others();
             let units = [value.what.unit, yardstick.what.unit];
             near && value.origin() == Origin::Record
                 && (units[0] == units[1] || (units.contains(&Unit::Unknown) && !units.contains(&Unit::Percent)))
         };
-        let pairs = values.iter().flat_map(|value| yardsticks.iter().map(move |yardstick| (value, yardstick)));
-        pairs
-            .filter(|(value, yardstick)| alike(value, yardstick))
-            .map(|(value, yardstick)| value.what.value.total_cmp(&yardstick.what.value) as i8)
-            .collect()
+        let pairs = about.iter().flat_map(|value| about.iter().map(move |yardstick| (value, yardstick)));
+        let pairs = pairs.filter(|(value, yardstick)| is_measured_against(value, yardstick) && alike(value, yardstick));
+        pairs.map(|(value, yardstick)| value.what.value.total_cmp(&yardstick.what.value) as i8).collect()
     }
 
     fn compared(&self, direction: i8) -> Option<Result<(), Objection>> {
-        let gaps = self.gaps(|fact| fact.is_about_others());
+        let gaps = self.gaps(|own, others| !own.is_about_others() && others.is_about_others());
         let is_signalled = || {
             self.grounds
                 .evidence
@@ -171,7 +168,11 @@ impl<'a> Subject<'a> {
             .take(POOL)
             .map(|trend| (trend.what.0, trend.origin(), self.focus.shared(&trend) & self.focus.specific))
             .collect();
-        known.extend(self.gaps(|fact| fact.has(PRIOR)).into_iter().map(|direction| (direction, Origin::Record, 0)));
+        known.extend(
+            self.gaps(|now, then| now.is_later_than(then) == Some(true))
+                .into_iter()
+                .map(|direction| (direction, Origin::Record, 0)),
+        );
         // Of "ORS demand" and "syrup demand", only the one that the clause names counts.
         let closest = known
             .iter()
@@ -192,14 +193,16 @@ impl<'a> Subject<'a> {
                     && (trend.metrics() == 0 || !is_theirs)
             })
         };
-        let is_reported = (is_theirs || self.grounds.evidence.is_small())
-            && self.clause.marks.has(FLOW)
-            && !has_figure(text, &self.clause.tokens);
+        let is_reported = (if self.grounds.evidence.is_small() {
+            is_theirs && self.focus.specific != 0 || self.clause.marks.has(FLOW)
+        } else {
+            is_theirs && self.clause.marks.has(FLOW)
+        }) && !has_figure(text, &self.clause.tokens);
         (is_reported && !is_hinted()).then_some(Err("is a change that the evidence does not show"))
     }
 }
 
 /// A figure answers for its own clause.
 fn has_figure(text: &Reading, tokens: &Range<usize>) -> bool {
-    text.figures.iter().any(|figure| tokens.contains(&figure.tokens.start) && figure.unit != Unit::Time)
+    text.figures_in(tokens).iter().any(|figure| figure.unit != Unit::Time)
 }

@@ -19,6 +19,8 @@ struct Deed {
     what: Option<Term>,
     /// By us, rather than by someone at some time.
     is_ours: bool,
+    /// The lexicon knows the verb, so the evidence must record this very deed.
+    is_listed: bool,
 }
 
 pub fn check(grounds: &Grounds, findings: &mut Findings) {
@@ -27,11 +29,8 @@ pub fn check(grounds: &Grounds, findings: &mut Findings) {
         return;
     }
     for clause in text.clauses.iter().filter(|clause| !clause.marks.has(NOT)) {
-        let Some(deed) = clause
-            .tokens
-            .clone()
-            .find_map(|at| english(text, at).or_else(|| hindi(text, at)).or_else(|| unlisted(text, at)))
-        else {
+        let listed = clause.tokens.clone().find_map(|at| english(text, at).or_else(|| hindi(text, at)));
+        let Some(deed) = listed.or_else(|| clause.tokens.clone().find_map(|at| unlisted(text, at))) else {
             continue;
         };
         let at = deed.tokens.start;
@@ -78,6 +77,7 @@ fn english(text: &Reading, at: usize) -> Option<Deed> {
     is_claim.then_some(Deed {
         tokens: at - helpers..at + 1,
         what: token.term,
+        is_listed: true,
         is_ours: is_ours || (opens && !is_passive),
     })
 }
@@ -105,6 +105,7 @@ fn hindi(text: &Reading, at: usize) -> Option<Deed> {
     (text.span(start + 1..at).iter().all(is_verb) && !is_by_them(text, start)).then_some(Deed {
         tokens: start..at + 1,
         what: text.tokens[start].term,
+        is_listed: true,
         is_ours: token.has(DID),
     })
 }
@@ -114,19 +115,26 @@ fn unlisted(text: &Reading, at: usize) -> Option<Deed> {
     let verb = text
         .tokens
         .get(at)
-        .filter(|verb| verb.shape == Shape::Word && !verb.has(HARMLESS | UP | DOWN | FREE | REACHED))?;
-    let is_done_for_them = ["kar", "कर"].contains(&text.word(at + 1)) && text.has(at + 2, DID) && !is_by_them(text, at);
+        .filter(|verb| verb.term.is_some() && !verb.spent && !verb.has(HARMLESS | UP | DOWN | REACHED))?;
+    let is_done_in_hindi = |did: usize| {
+        let is_light_verb = did == at + 1 || text.tokens[at + 1].term.is_none() && !text.has(at + 1, HARMLESS);
+        let is_reported =
+            text.has(did + 1, BE | HAPPENED) && !text.has(did + 1, PAST) && text.word(did).starts_with(['d', 'द']);
+        let is_by_us = || text.leading_in_sentence(&(at..at + 1)).any(|token| token.has(SPEAKER));
+        is_light_verb && (is_reported || is_by_us()) && !text.has(at.wrapping_sub(1), HARMLESS) && !is_by_them(text, at)
+    };
     let is_perfect = || {
-        let helpers =
-            text.leading(&(at..at + 1)).take_while(|token| token.has(AUXILIARY) && !token.has(PASSIVE | JOINT)).count();
+        let is_helper = |token: &&Token| token.has(AUXILIARY) && !token.has(PASSIVE | JOINT);
+        let helpers = text.leading(&(at..at + 1)).take_while(is_helper).count();
         let subject = (at - helpers).wrapping_sub(1);
         text.has(subject, SPEAKER) && !text.has(subject, IF) && (helpers > 0 || text.word(subject).ends_with("ve"))
     };
-    let is_deed =
-        is_done_for_them || (text.word(at).ends_with("ed") && !text.word(at).ends_with("eed") && is_perfect());
-    (is_deed && verb.term.is_some() && !text.marks.has(DRAFT)).then_some(Deed {
+    let is_deed = (at + 1..=at + 2).any(|did| text.has(did, DID) && is_done_in_hindi(did))
+        || (text.word(at).ends_with("ed") && !text.word(at).ends_with("eed") && is_perfect());
+    (is_deed && !text.marks.has(DRAFT)).then_some(Deed {
         tokens: at..at + 1,
         what: verb.term,
+        is_listed: false,
         is_ours: true,
     })
 }
@@ -151,8 +159,8 @@ fn is_recorded(grounds: &Grounds, deed: &Deed) -> bool {
     let clause = Focus::clause(grounds.text, &deed.tokens);
     let records = || grounds.evidence.documents.iter().filter(|document| document.origin == Origin::Record);
     let in_evidence = || match deed.what {
-        Some(what) => records().any(|document| document.records_deed(what)),
-        None => records().any(|document| document.records_any_deed()),
+        Some(what) if deed.is_listed => records().any(|document| document.records_deed(what)),
+        _ => records().any(|document| document.records_any_deed()),
     };
     let is_closed = |task: &TaskKind| {
         deed.what.is_none_or(|what| covers(*task, what) || clause.terms().iter().any(|term| covers(*task, *term)))

@@ -125,6 +125,12 @@ fn core(reading: &Reading, at: usize) -> Option<Figure> {
             let how_often = next.is_some_and(|next| next.has(PER));
             ((compares || !token.has(AMBIGUOUS)) && !how_often).then(|| figure(times, 0.4, Unit::Times, Bound::About))
         }
+        // "A month ago."
+        (_, Role::Period(days))
+            if reading.word(at).starts_with(['a', 'A']) && next.is_some_and(|next| next.has(AGO | AHEAD)) =>
+        {
+            Some(Figure { size: days, ..figure(1.0, 1.0, Unit::Time, Bound::About) })
+        }
         (_, Role::Fraction(percent)) => Some(figure(percent, 6.0, Unit::Percent, Bound::About)),
         (_, Role::Many(least)) => Some(figure(least, 1.0, Unit::Plain, Bound::Many)),
         // "Sugar-free" is no price.

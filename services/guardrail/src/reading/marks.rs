@@ -72,13 +72,17 @@ marks! {
 
     // Direction and comparison.
     UP, DOWN, THAN, THAN_AFTER, PRIOR, PAST, TOTAL, REACHED,
+    /// Before even the "last": "previous".
+    EARLIER,
     /// A direction only beside a figure or a comparison: "more", "drop".
     WEAK,
     /// Hints that a figure is a difference.
     GAP,
 
     // Whose figure, and of what.
-    OWN, SPEAKER, PEER, RIVAL, AVERAGE, PEOPLE, METRIC,
+    OWN, SPEAKER, PEER, RIVAL,
+    /// Other businesses.
+    OTHERS, AVERAGE, PEOPLE, METRIC,
     /// A metric that is counted over a period.
     FLOW,
 
@@ -102,7 +106,7 @@ marks! {
     WORK,
 
     // Mood and structure.
-    NOT, SUGGEST, REPLY, SAY, WARNING, EMERGENCY, ABBREVIATION,
+    NOT, SUGGEST, REPLY, SAY, WARNING, EMERGENCY, HOW_MUCH, WHEN, ABBREVIATION,
     /// Conditional, future or imperative: not a statement of how things are.
     IF,
     /// We offer to do something.

@@ -2,12 +2,29 @@
 
 use std::ops::Range;
 
-use super::{Reading, Role, Token, Unit, marks::*};
+use super::{Figure, Mention, Reading, Role, Token, Unit, marks::*};
 
 /// How many tokens away a word may still describe a figure.
 const REACH: usize = 7;
 
 impl Reading<'_> {
+    /// The figures that start among these tokens.
+    pub fn figures_in(&self, tokens: &Range<usize>) -> &[Figure] {
+        let first = |at: usize| self.figures.partition_point(|figure| figure.tokens.start < at);
+        &self.figures[first(tokens.start)..first(tokens.end)]
+    }
+
+    /// The dates that start among these tokens.
+    pub fn mentions_in(&self, tokens: &Range<usize>) -> &[Mention] {
+        let first = |at: usize| self.mentions.partition_point(|mention| mention.tokens.start < at);
+        &self.mentions[first(tokens.start)..first(tokens.end)]
+    }
+
+    /// The figures within a few sentences of this token.
+    pub fn figures_near(&self, at: usize) -> impl Iterator<Item = &Figure> {
+        self.figures_in(&(at.saturating_sub(8 * REACH)..at + 8 * REACH)).iter()
+    }
+
     /// The tokens before these in their clause, nearest first, up to another figure or date.
     pub fn leading(&self, tokens: &Range<usize>) -> impl Iterator<Item = &Token> + Clone {
         let before = self.span(self.clause(tokens.start).tokens.start..tokens.start);

@@ -216,7 +216,7 @@ impl Iterator for Lexemes<'_> {
                 }
             };
             let hash =
-                if let Shape::Number { value, .. } = shape { chain(SEED, value as u64 + 0x11_0000) } else { hash };
+                if let Shape::Number { value, .. } = shape { chain(SEED, value.to_bits().reverse_bits() ^ 0x11_0000) } else { hash };
             return Some(Lexeme { start, end: self.at, shape, hash, hyphened });
         }
     }

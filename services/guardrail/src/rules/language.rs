@@ -34,13 +34,16 @@ pub fn check_language(
 }
 
 fn language_of(text: &Reading) -> Language {
-    let (mut words, mut devanagari, mut roman_hindi) = (0, 0, 0);
+    // Names and quoted English are in either script, but the small words tell.
+    let (mut words, mut devanagari, mut grammar, mut roman_hindi) = (0, 0, 0, 0);
     for token in text.tokens.iter().filter(|token| token.shape == Shape::Word && !token.quoted) {
         words += 1;
-        devanagari += usize::from(text.text.get(token.start..).is_some_and(|word| word.starts_with(is_devanagari)));
+        let in_devanagari = text.text.get(token.start..).is_some_and(|word| word.starts_with(is_devanagari));
+        devanagari += usize::from(in_devanagari);
+        grammar += usize::from(in_devanagari && token.listed);
         roman_hindi += usize::from(token.has(HINDI));
     }
-    match (devanagari * 8 > words, roman_hindi >= 2 || roman_hindi * 6 > words) {
+    match (devanagari * 4 > words || grammar >= 2, roman_hindi >= 2 || roman_hindi * 6 > words) {
         (true, _) => Language::Hindi,
         (_, true) => Language::Hinglish,
         _ => Language::English,

@@ -1,6 +1,8 @@
 #![cfg(test)]
 
+mod drafts;
 mod grounding;
+mod texts;
 
 use std::sync::LazyLock;
 

@@ -80,6 +80,11 @@ impl<'a> Builder<'a> {
                 field
             }
         };
+        self.index.speaks_of_others |= field.marks.has(PEER | IDEA_KEY) || name == "source";
+        if let Some(value) = field.period.filter(|_| self.index.origin == Origin::Record) {
+            let period = Amount { value, unit: Unit::Time, direction: 0, period: None, implied: true };
+            self.index.amounts.push((period, Place { in_prose: true, ..self.place(&field, record) }));
+        }
         self.index.vocabulary.extend_from_slice(&self.index.terms[field.terms.clone()]);
         field
     }
@@ -87,7 +92,8 @@ impl<'a> Builder<'a> {
     /// Strings come first, since they say what the numbers beside them are about.
     fn object(&mut self, fields: &'a Map<String, Value>, name: &str, field: &Field, parent: usize) {
         let record = self.open_record(name, field, parent);
-        let told = fields.iter().filter(|(name, value)| !field::is_bookkeeping(name, value));
+        let is_envelope = fields.contains_key("payload");
+        let told = fields.iter().filter(|(name, value)| !field::is_bookkeeping(name, value, is_envelope));
         let text_of = |value: &'a Value| value.as_str().filter(|text| bare_number(text).is_none());
         let mut unit = field.unit;
         for (name, text) in told.clone().filter_map(|(name, value)| Some((name, text_of(value)?))) {
@@ -96,6 +102,7 @@ impl<'a> Builder<'a> {
             unit = self.label(name, text, &field, record).or(unit);
         }
         self.close_record(fields, record);
+        self.free(field, record);
         for (name, value) in told.filter(|(_, value)| text_of(value).is_none()) {
             let field = self.field(name, record);
             self.unit = unit;
@@ -108,9 +115,18 @@ impl<'a> Builder<'a> {
         self.labels.clear();
         self.labels.extend_from_slice(&self.index.terms[field.terms.clone()]);
         self.labels.extend(self.index.terms[record.context.clone()].iter().take(LONGEST_CONTEXT / 3));
-        record.marks |= field
-            .marks
-            .only(PEER | RIVAL | PRIOR | PEOPLE | MONEY_KEY | OPEN_KEY | SHARE_KEY | CHANGE_KEY | OFFER_KEY | AVERAGE);
+        record.marks |= field.marks.only(
+            PEER | RIVAL
+                | PRIOR
+                | EARLIER
+                | PEOPLE
+                | MONEY_KEY
+                | OPEN_KEY
+                | SHARE_KEY
+                | CHANGE_KEY
+                | OFFER_KEY
+                | AVERAGE,
+        );
         if field.marks.has(FLOW) {
             record.metrics = field.metrics;
         }
@@ -192,7 +208,7 @@ impl<'a> Builder<'a> {
             );
         }
         // Every offer has a state, so that calling an idea live is a contradiction even without its price.
-        if record.marks.has(OFFER_KEY) && (record.standing != Standing::Live || record.ends.is_some()) {
+        if (record.marks.has(OFFER_KEY) && record.standing != Standing::Live) || record.ends.is_some() {
             let place = Place { record: at, ..Place::default() };
             self.index.states.push((State { quality: ACTIVE, holds: record.standing == Standing::Live }, place));
         }
@@ -241,8 +257,8 @@ impl<'a> Builder<'a> {
     }
 
     pub fn place(&self, field: &Field, record: usize) -> Place {
-        let Field { terms, hash, marks, metrics, standing, .. } = field.clone();
-        Place { record, own: terms, field: hash, marks, metrics, standing, in_prose: false }
+        let Field { terms, hash, marks, metrics, standing, month, .. } = field.clone();
+        Place { record, own: terms, field: hash, marks, metrics, standing, in_prose: false, month }
     }
 }
 

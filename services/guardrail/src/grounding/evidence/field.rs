@@ -23,6 +23,8 @@ pub struct Field {
     pub standing: Option<Standing>,
     /// It holds the date of writing.
     pub is_clock: bool,
+    /// The month that it is named after.
+    pub month: Option<i8>,
 }
 
 impl Field {
@@ -45,6 +47,7 @@ impl Field {
                 Role::Unit(Unit::Time, _) if at == 0 && reading.word(0) == "min" => {}
                 Role::Unit(unit, size) if count.is_none() && !token.has(AMBIGUOUS) => field.unit = Some((unit, size)),
                 Role::Period(days) => field.period = Some(days),
+                Role::Month(month) => field.month = Some(month),
                 Role::Scale(scale) => field.scale = Some(scale),
                 _ => {}
             }
@@ -85,9 +88,10 @@ pub fn split_camel_case(name: &str) -> Option<String> {
 }
 
 /// Fields that the machinery adds, which say nothing to a reader.
-pub fn is_bookkeeping(name: &str, value: &serde_json::Value) -> bool {
+pub fn is_bookkeeping(name: &str, value: &serde_json::Value, is_envelope: bool) -> bool {
     let internal_id = (name == "id" || name.ends_with("_id")) && value.as_str().is_some_and(|id| id.contains('_'));
     internal_id
+        || (is_envelope && name == "expires_at")
         || ["suppression_key", "urgency", "vocab_taboo", "taboos", "tone_examples", "salutation_examples"]
             .contains(&name)
 }

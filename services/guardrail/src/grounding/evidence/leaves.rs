@@ -8,7 +8,7 @@ use crate::reading::{Mention, Moment, Shape, Term, Unit, marks::*};
 
 /// How many words on each side of a figure in a string describe it.
 const REACH: usize = 10;
-/// A string of more tokens is a sentence, in which "live" or "paid" need not be a status.
+/// A string of more tokens is a sentence rather than a status or a value.
 const LONGEST_STATUS: usize = 4;
 const FREE_OF_CHARGE: Amount = Amount { value: 0.0, unit: Unit::Money, direction: 0, period: None, implied: false };
 
@@ -33,7 +33,7 @@ impl<'a> Builder<'a> {
     }
 
     /// A field such as "free_delivery" or "free_above" says that something is free.
-    fn free(&mut self, field: &Field, record: usize) {
+    pub(super) fn free(&mut self, field: &Field, record: usize) {
         if field.marks.has(FREE) {
             self.index.amounts.push((FREE_OF_CHARGE, Place { in_prose: true, ..self.place(field, record) }));
         }
@@ -108,6 +108,7 @@ impl<'a> Builder<'a> {
         }
         self.index.vocabulary.extend(self.reading.tokens.iter().filter_map(|token| token.term));
         self.initials();
+        self.index.speaks_of_others |= self.reading.marks.has(PEER) && self.reading.tokens.len() > 1;
         if field.marks.has(FREE) && !self.reading.tokens.is_empty() {
             let place = self.place_in_prose(0, field, record);
             self.index.amounts.push((FREE_OF_CHARGE, place));
@@ -142,7 +143,12 @@ impl<'a> Builder<'a> {
                 .find(|way| *way != 0)
                 .unwrap_or(0);
             let unit = match figure.unit {
-                Unit::Plain if figure.sign != 0 || !self.reading.has(figure.tokens.end, METRIC | PEOPLE) => {
+                Unit::Plain if self.reading.has(figure.tokens.end, METRIC | PEOPLE) => Unit::Plain,
+                Unit::Plain
+                    if figure.sign != 0
+                        || self.reading.tokens.len() <= LONGEST_STATUS
+                        || self.index.origin == Origin::Said =>
+                {
                     Unit::Unknown
                 }
                 unit => unit,
@@ -205,7 +211,7 @@ impl<'a> Builder<'a> {
                 self.index.trends.push((Trend(token.marks.direction()), place));
             }
             let Some(quality) = token.term else { continue };
-            if token.has(STATE) && is_status {
+            if token.has(STATE) && (is_status || (self.index.origin == Origin::Record && self.reading.asserts(at))) {
                 let place = self.place_in_prose(at, field, record);
                 self.index.states.push((State { quality, holds: token.has(OPPOSITE) == denied }, place));
             }

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::reading::{
     Moment, Term, Unit,
-    marks::{Marks, OFFER_KEY, PEER},
+    marks::{EARLIER, Marks, OFFER_KEY, PEER, PRIOR},
 };
 
 /// How closely a piece of evidence bears on the recipient.
@@ -89,6 +89,7 @@ struct Place {
     metrics: u32,
     standing: Option<Standing>,
     in_prose: bool,
+    month: Option<i8>,
 }
 
 type Found<T> = Vec<(T, Place)>;
@@ -109,6 +110,7 @@ pub struct Index {
     pub today: Option<Date>,
     pub origin: Origin,
     pub names_someone: bool,
+    pub speaks_of_others: bool,
     pub values: usize,
 }
 
@@ -196,14 +198,27 @@ impl<'a, T> Fact<'a, T> {
         self.place.in_prose
     }
 
+    pub fn is_over(&self, today: Option<Date>) -> bool {
+        self.record().ends.zip(today).is_some_and(|(ends, today)| ends < today)
+    }
+
     pub fn standing(&self, today: Option<Date>) -> Standing {
         let record = self.record();
-        let over = record.ends.zip(today).is_some_and(|(ends, today)| ends < today);
+
         match self.place.standing {
             _ if !self.has(OFFER_KEY) => Standing::Live,
             Some(standing) => standing,
-            None if over => Standing::Ended,
+            None if self.is_over(today) => Standing::Ended,
             None => record.standing,
+        }
+    }
+
+    /// `None` unless the names of the two fields tell which came first.
+    pub fn is_later_than(&self, other: &Self) -> Option<bool> {
+        let age = |fact: &Self| u8::from(fact.has(PRIOR)) + u8::from(fact.has(EARLIER));
+        match self.place.month.zip(other.place.month) {
+            Some((own, others)) if own != others => Some((own - others).rem_euclid(12) < 6),
+            _ => (age(self) != age(other)).then(|| age(self) < age(other)),
         }
     }
 
@@ -251,8 +266,8 @@ impl<'a> Evidence<'a> {
         self.documents.iter().any(|index| index.mentions(term))
     }
 
-    /// Few enough figures that any two of them may be related.
+    /// Few enough values that any two of them may be related.
     pub fn is_small(&self) -> bool {
-        self.documents.iter().map(|index| index.amounts.len()).sum::<usize>() <= 16
+        self.documents.iter().map(|index| index.values).sum::<usize>() <= 24
     }
 }
