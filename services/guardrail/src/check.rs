@@ -53,31 +53,30 @@ impl Checker {
             (&case.merchant, &situation.merchant),
         ];
         let records = contexts.map(|(document, value)| document.as_ref().map(|document| self.record(document, value)));
-        let said = conversation(case);
-        let documents: Vec<&Index> = records
-            .iter()
-            .flatten()
-            .map(Arc::as_ref)
-            .chain(trade.as_ref().map(|trade| &trade.index))
-            .chain(&said)
-            .collect();
+        let mut documents: Vec<&Index> =
+            records.iter().flatten().map(Arc::as_ref).chain(trade.as_ref().map(|trade| &trade.index)).collect();
 
         let body = reading::unmasked(bounded(&draft.body));
         let text = Reading::of(&body);
         let to_customer = case.is_for_customer() && !to_owner;
         let closed_tasks: Vec<TaskKind> = case.thread.iter().flat_map(|thread| thread.closed_tasks()).collect();
-        let grounds = Grounds {
-            text: &text,
-            evidence: Evidence {
-                documents: &documents,
-                today: (!case.replay).then(|| dates::day_in_india(situation.now)),
-            },
-            audience: if to_customer { Audience::Customer } else { Audience::Owner },
-            closed_tasks: Some(&closed_tasks),
-            replay: case.replay,
+        let against = |documents: &[&Index]| {
+            let grounds = Grounds {
+                text: &text,
+                evidence: Evidence { documents, today: (!case.replay).then(|| dates::day_in_india(situation.now)) },
+                audience: if to_customer { Audience::Customer } else { Audience::Owner },
+                closed_tasks: Some(&closed_tasks),
+                replay: case.replay,
+            };
+            let limits = if case.inbound.is_some() { Limits::Reply } else { Limits::Opener };
+            examine(&body, &grounds, limits, trade.as_ref().map(|trade| &trade.taboos))
         };
-        let limits = if case.inbound.is_some() { Limits::Reply } else { Limits::Opener };
-        let mut findings = examine(&grounds, limits, trade.as_ref().map(|trade| &trade.taboos));
+        let mut findings = against(&documents);
+        // The conversation cannot be cached, so it is read only for a draft that the contexts alone do not support.
+        if let Some(said) = (!findings.passed()).then(|| conversation(case)).flatten() {
+            documents.push(&said);
+            findings = against(&documents);
+        }
         rules::check_language(&text, &situation, case, to_customer, draft.llm, &mut findings);
         if case.history.as_ref().is_some_and(|history| history.bodies.contains(&fingerprint(&draft.body))) {
             findings.error("repetition", 0..0, "this recipient has had the same message");
@@ -106,7 +105,7 @@ impl Checker {
                 .filter(|category| category.0.is_object())
                 .unwrap_or(Loose(&evidence)),
         ));
-        let mut findings = examine(&grounds, Limits::Reply, Some(&taboos));
+        let mut findings = examine(&body, &grounds, Limits::Reply, Some(&taboos));
         match request.confidence {
             Some(..LOW_CONFIDENCE) => {
                 findings.warning("low_confidence", 0..0, format!("the writer's confidence is below {LOW_CONFIDENCE}"))
@@ -131,9 +130,9 @@ impl Checker {
     }
 }
 
-fn examine<'a>(grounds: &Grounds<'a>, limits: Limits, taboos: Option<&Taboos>) -> Findings<'a> {
+fn examine<'a>(body: &'a str, grounds: &Grounds, limits: Limits, taboos: Option<&Taboos>) -> Findings<'a> {
     let text = grounds.text;
-    let (mut findings, cues) = (Findings::new(text.text), cues::find(text));
+    let (mut findings, cues) = (Findings::new(body), cues::find(text));
     grounds.check(&cues, &mut findings);
     rules::check_cues(text, &cues, &mut findings);
     rules::check_form(text, limits, &mut findings);

@@ -47,6 +47,10 @@ impl<'a> Findings<'a> {
         self.error(HALLUCINATION, bytes, format!("\"{claim}\" {why}"));
     }
 
+    pub fn passed(&self) -> bool {
+        self.verdict.passed
+    }
+
     pub fn cites_evidence(&self) -> bool {
         self.verdict.supported_claims > 0
     }

@@ -163,7 +163,7 @@ impl<'a> Claim<'a> {
 
     /// "Free delivery" in the evidence does not make a dessert free.
     fn free_thing_fits(&self, fact: &Fact<Amount>) -> Result<(), Option<Objection>> {
-        if !self.figure.is_free() || !fact.in_prose() || fact.has(MONEY_KEY) {
+        if !self.figure.is_free() || fact.has(MONEY_KEY) {
             return Ok(());
         }
         let (text, tokens) = (self.grounds.text, &self.figure.tokens);

@@ -110,7 +110,7 @@ impl Focus {
             (true, false) => self.marks.has(PRIOR | PAST) && (!is_earlier || !self.names_period || is_current()),
             (true, true) => !is_earlier,
             (false, true) => true,
- (false, false) => (all_theirs ^ all_ours) | (theirs ^ ours) != self.among(&[const { Term::of("current") }]),
+            (false, false) => (all_theirs ^ all_ours) | (theirs ^ ours) != self.among(&[const { Term::of("current") }]),
         };
         let covers = is_timely && theirs & ours == ours && all_theirs & all_ours == all_ours;
         // What a record is about tells it from another record, but only a field tells it from its neighbour.

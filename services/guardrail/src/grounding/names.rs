@@ -5,7 +5,7 @@ use std::{ops::Range, sync::LazyLock};
 use super::Grounds;
 use crate::{
     findings::Findings,
-    reading::{Reading, Shape, Term, data_lines, marks::*},
+    reading::{Reading, Shape, Term, Token, data_lines, marks::*},
 };
 
 static COMMON: LazyLock<Vec<Term>> = LazyLock::new(|| sorted_terms(include_str!("../../language/common.txt")));
@@ -59,7 +59,15 @@ fn is_name(grounds: &Grounds, at: usize) -> bool {
     }
     if !word.starts_with(|letter: char| letter.is_ascii()) {
         let heads_business = text.has(at + 1, BUSINESS) && !text.has(at.wrapping_sub(1), OWN);
-        return heads_business || is_introduced(text, at) || is_addressed(grounds, at) || text.has(at + 1, REPORTS);
+        let is_paper = |paper: &Token| paper.is(const { Term::of("report") }) || paper.is(const { Term::of("study") });
+        let publishes = ["की", "के"].contains(&text.word(at + 1))
+            && text.tokens.get(at + 2).is_some_and(is_paper)
+            && text.has(at + 3, SOURCE_AFTER);
+        return publishes
+            || heads_business
+            || is_introduced(text, at)
+            || is_addressed(grounds, at)
+            || text.has(at + 1, REPORTS);
     }
     if !text.is_capitalised(at) {
         return word.len() > 7 && MEDICINE_ENDINGS.iter().any(|ending| word.ends_with(ending));
@@ -87,6 +95,7 @@ fn is_name(grounds: &Grounds, at: usize) -> bool {
     let is_source = text.tokens.get(at + 1).is_some_and(|next| next.is(const { Term::of("study") })) && !is_ordinary();
     let is_marked = word.bytes().skip(1).any(|byte| byte.is_ascii_uppercase())
         || is_source
+        || (text.has(run_end, REPORTS) && run_end > at + 1)
         || is_cited
         || heads_business
         || text.has(at + 1, HONORIFIC);
@@ -99,9 +108,13 @@ fn is_introduced(text: &Reading, at: usize) -> bool {
     text.has(title_at, TITLE) || text.has(at.wrapping_sub(1), GREETING) || text.has(at + 1, HONORIFIC | SOURCE_AFTER)
 }
 
-/// "Farhan, your…" at the very start.
+/// "Farhan, your…" at the very start, or "शेरू का…" where none of the known names appears.
 fn is_addressed(grounds: &Grounds, at: usize) -> bool {
-    at == 0 && grounds.text.is_sign(1, ",") && grounds.evidence.documents.iter().any(|document| document.names_someone)
+    let text = grounds.text;
+    let mut names = grounds.evidence.documents.iter().flat_map(|document| &document.names).peekable();
+    let is_used = |name: &Term| text.terms(1..text.tokens.len()).any(|term| term.matches(*name));
+    let is_possessor = ["का", "की"].contains(&text.word(1)) && !text.word(0).ends_with("ने");
+    at == 0 && names.peek().is_some() && (text.is_sign(1, ",") || (is_possessor && !names.any(is_used)))
 }
 
 /// "Reply REFILL" and "REFILL likhiye".

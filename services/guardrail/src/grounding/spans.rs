@@ -105,7 +105,7 @@ fn since_or_until(claim: &Claim, today: Date, fact: &Fact<Moment>, moments: &[Fa
         return Err(None);
     }
     let (text, tokens) = (claim.grounds.text, &claim.figure.tokens);
-    let next = text.trailing(tokens).next().map(|token| token.marks).unwrap_or_default();
+    let next = text.trailing(tokens).find(|token| !token.has(THAN_AFTER)).map(|token| token.marks).unwrap_or_default();
     let says_ahead =
         next.has(AHEAD) || (text.word(tokens.start.wrapping_sub(1)) == "in" && !text.clause(claim.at()).marks.has(NOT));
     let is_other = |rival: &Fact<Moment>| {

@@ -219,6 +219,8 @@ fn link_to_previous(reading: &mut Reading, figure: &mut Figure) {
     let is_range = hyphened || link.is_some_and(|link| reading.has(link, RANGE));
     let part_first = link.is_some_and(|link| reading.has(link, OUT_OF) || is_ratio_word(reading, link));
     let whole_first = link.is_some_and(|link| reading.has(link, AMONG));
+    let is_margin =
+        between.len() <= 2 && reading.has(figure.tokens.end, THAN) && reading.has(figure.tokens.end, UP | DOWN);
     let Some(previous) = reading.figures.last_mut() else { return };
     if is_range
         && previous.unit == Unit::Plain
@@ -227,6 +229,9 @@ fn link_to_previous(reading: &mut Reading, figure: &mut Figure) {
         (previous.unit, previous.size) = (figure.unit, figure.size);
     } else if is_range && previous.unit == Unit::Money && figure.unit == Unit::Plain {
         figure.unit = Unit::Money;
+    } else if is_margin && previous.unit == Unit::Time && figure.unit == Unit::Plain {
+        // "47 minutes, 17 more than promised."
+        (figure.unit, figure.size) = (previous.unit, previous.size);
     } else if (part_first || whole_first) && previous.unit == Unit::Plain && figure.unit == Unit::Plain {
         let (part, whole) =
             if part_first { (previous.number, figure.number) } else { (figure.number, previous.number) };

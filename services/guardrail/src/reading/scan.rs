@@ -215,8 +215,11 @@ impl Iterator for Lexemes<'_> {
                     (Shape::Sign(first), chain(SEED, u64::from(first)))
                 }
             };
-            let hash =
-                if let Shape::Number { value, .. } = shape { chain(SEED, value.to_bits().reverse_bits() ^ 0x11_0000) } else { hash };
+            let hash = if let Shape::Number { value, .. } = shape {
+                chain(SEED, value.to_bits().reverse_bits() ^ 0x11_0000)
+            } else {
+                hash
+            };
             return Some(Lexeme { start, end: self.at, shape, hash, hyphened });
         }
     }

@@ -90,6 +90,10 @@ impl Sound {
     const EMPTY: Self = Self { heard: [0; LONGEST_STEM], length: 0, previous: VOWEL };
 
     const fn push(&mut self, consonant: u8) {
+        // The nasal of "mb" and "mp" is written in several ways.
+        if self.previous == b'm' && matches!(consonant, b'b' | b'p') {
+            self.heard[self.length - 1] = b'n';
+        }
         if consonant != VOWEL && consonant != self.previous && self.length < LONGEST_STEM {
             self.heard[self.length] = consonant;
             self.length += 1;
@@ -123,7 +127,6 @@ const fn latin_sound(word: &[u8]) -> u32 {
             (b'c', [b'e' | b'i' | b'y', ..]) | (b't', [b'i', b'o', b'n', ..]) | (b'j' | b'z', _) => b's',
             (b'g', [b'h', b't', ..]) => VOWEL,
             (b'p', [b'h', ..]) => b'f',
-            (b'm', [b'b' | b'p', ..]) => b'n',
             (b'c' | b'q', _) => b'k',
             (b'x', _) => {
                 sound.push(b'k');
@@ -177,6 +180,8 @@ mod tests {
             ("स्केलिंग", "scaling"),
             ("संजय", "Sanjay"),
             ("नंदिनी", "Nandini"),
+            ("सिम्बा", "Simba"),
+            ("अंबिका", "Ambika"),
             ("मेटफॉर्मिन", "metformin"),
         ];
         for (left, right) in pairs {

@@ -53,7 +53,8 @@ fn language_of(text: &Reading) -> Language {
 /// A reply mirrors their message. A word or two, or a message that names a language, settles nothing.
 fn answers(inbound: &str, written: Language, case: &Case) -> bool {
     let start = inbound.get(..inbound.floor_char_boundary(400)).unwrap_or_default();
-    let theirs = Reading::of(start);
+    let mut theirs = Reading::default();
+    theirs.read_words(start);
     let names_language = (0..theirs.tokens.len())
         .any(|at| ["hindi", "english", "हिंदी"].iter().any(|name| theirs.word(at).eq_ignore_ascii_case(name)));
     let earlier = case.history.as_ref().map(|history| history.language());

@@ -147,7 +147,11 @@ impl<'a> Builder<'a> {
         if text.len() <= LONGEST_LABEL {
             self.labels.extend(terms());
         }
-        self.index.names_someone |= name.contains("name") || ["owner", "customer", "patient", "member"].contains(&name);
+        let is_name =
+            name.contains("name") || ["owner", "customer", "patient", "member", "pet", "student"].contains(&name);
+        if is_name && self.index.names.len() < LONGEST_CONTEXT {
+            self.index.names.extend(terms().take(3));
+        }
         if ["source", "journal", "publication"].contains(&name) && !["internal", "external"].contains(&text) {
             let start = self.index.terms.len();
             self.index.terms.extend(terms().take(LONGEST_CONTEXT));

@@ -109,7 +109,8 @@ pub struct Index {
     deeds: Vec<Term>,
     pub today: Option<Date>,
     pub origin: Origin,
-    pub names_someone: bool,
+    /// The names of its people, pets and businesses.
+    pub names: Vec<Term>,
     pub speaks_of_others: bool,
     pub values: usize,
 }
