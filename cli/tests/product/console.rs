@@ -104,6 +104,8 @@ async fn markup_in_names_ids_and_messages_is_text_on_every_page() {
     vera.open(&trigger_id).await;
     let theirs = json!({"conversation_id": MARKUP, "merchant_id": merchant_id, "customer_id": customer_id});
     vera.reply(&theirs, 1, &format!("I want to talk to a real person {MARKUP}")).await;
+    let scam = format!("Your KYC has expired. Share the OTP or pay fine@okaxis, or your account is blocked {MARKUP}");
+    assert_eq!(vera.post("/api/v1/honeypot/engage", &json!({"message": scam})).await.0, 200);
     let conversation = rows(&vera, "/console/conversations").await.0.remove(0);
     for (action, fields) in [("takeover", &[("taken_over", "true")][..]), ("say", &[("text", MARKUP), ("nonce", "1")])]
     {
@@ -112,11 +114,12 @@ async fn markup_in_names_ids_and_messages_is_text_on_every_page() {
 
     let query = serde_urlencoded::to_string(["q", "show", "merchant"].map(|name| (name, MARKUP))).unwrap();
     let mut waiting = vec!["/console".to_owned()];
-    waiting.extend(["conversations", "inbox", "playground/triggers"].map(|at| format!("/console/{at}?{query}")));
+    waiting
+        .extend(["conversations", "inbox", "scams", "playground/triggers"].map(|at| format!("/console/{at}?{query}")));
     let (mut visited, mut showing) = (HashSet::new(), HashSet::new());
     while let Some(address) = waiting.pop() {
         let address = address.split("&seen=").next().unwrap().split('#').next().unwrap().to_owned();
-        if !address.starts_with("/console") || !visited.insert(address.clone()) {
+        if !address.starts_with("/console") || address.contains("/export") || !visited.insert(address.clone()) {
             continue;
         }
         let mut page = page(&vera, &address).await;
@@ -129,7 +132,7 @@ async fn markup_in_names_ids_and_messages_is_text_on_every_page() {
         }
         waiting.extend(values(&page, " href=\""));
     }
-    let expected = "/conversations /conversation /inbox /playground /playground/triggers /playground/chat";
+    let expected = "/conversations /conversation /inbox /playground /playground/triggers /playground/chat /scams /scam";
     assert_eq!(showing, expected.split(' ').chain([""]).map(String::from).collect());
 }
 
@@ -215,10 +218,28 @@ async fn the_playground_says_what_vera_would_and_leaves_no_trace() {
 }
 
 #[tokio::test]
+async fn a_scam_is_found_by_what_it_gave_and_leaves_the_index_when_cleared() {
+    let vera = Vera::serve(&[]);
+    let (one, two) = ("11111111-1111-4111-8111-111111111111", "22222222-2222-4222-8222-222222222222");
+    for (id, payee) in [(one, "call 98765 43210"), (two, "pay fine@okaxis")] {
+        let message = format!("Your KYC has expired. Share the OTP or {payee}, or your account is blocked today");
+        vera.post("/api/v1/honeypot/engage", &json!({"session_id": id, "message": message})).await;
+    }
+    for (query, id) in [("okaxis", two), ("9876543210", one), (one, one)] {
+        assert_eq!(rows(&vera, &format!("/console/scams?q={query}")).await.0, [format!("/console/scam?id={id}")]);
+    }
+    let look_up = async || page(&vera, "/console/scams?show=identifiers&q=098765-43210").await;
+    assert!(look_up().await.contains("<b>+919876543210</b>"));
+    assert!(page(&vera, "/console/scams/export?format=csv").await.contains("fine@okaxis"));
+    assert_eq!(answer(form(&vera, "/console/scam/review", &[("id", one), ("scam", "false")])).await.0, 303);
+    assert!(look_up().await.contains("No scammer has given this"));
+}
+
+#[tokio::test]
 async fn the_demo_fills_every_page() {
     let demo = Vera::start(command(&["demo"]));
     assert!(demo.printed.contains(&format!("{}/console", demo.url())));
-    for section in ["", "/conversations", "/inbox", "/inbox?show=closed", "/playground"] {
+    for section in ["", "/conversations", "/inbox", "/inbox?show=closed", "/playground", "/scams"] {
         assert!(!page(&demo, &format!("/console{section}")).await.contains(r#"class="empty""#), "{section} is empty");
     }
 }

@@ -124,7 +124,7 @@ fn item(row: Row) -> Item {
         who: Who::of(&party),
         topic: words::topic(&head.kind),
         excerpt: last.map(|line| line.text.chars().take(EXCERPT).collect()).unwrap_or_default(),
-        when: words::moment(head.updated_at),
+        when: words::moment(&head.updated_at),
         badges: badges(&head, &party),
     }
 }

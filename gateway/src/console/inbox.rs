@@ -48,7 +48,7 @@ impl Job {
             href: Which::of(task.conversation.as_ref()).address(""),
             who: Who::of(party),
             detail: request.detail,
-            when: words::moment(task.created_at),
+            when: words::moment(&task.created_at),
             badges: [standing, Some(kind), slot].into_iter().flatten().collect(),
             open,
             urgent: open && request.urgent,

@@ -1,7 +1,7 @@
 //! What every list shares: its search, its tabs and its pages.
 
 use serde::Deserialize;
-use vera_proto::{BrowseRequest, Listed, Row};
+use vera_proto::{BrowseRequest, Listed, Listing, Row};
 
 use super::{
     page::link,
@@ -19,6 +19,18 @@ pub struct Browsing {
     pub show: String,
     pub merchant: String,
     cursor: String,
+}
+
+impl Browsing {
+    /// What the current tab lists. An unknown tab is the first.
+    pub fn chosen<T: Copy + Default>(&self, choices: &[Choice<T>]) -> T {
+        let chosen = choices.iter().find(|(_, name, _)| *name == self.show).or(choices.first());
+        chosen.map(|(.., listed)| *listed).unwrap_or_default()
+    }
+
+    pub fn position(&self) -> Result<Vec<u8>, ApiError> {
+        hex::decode(&self.cursor).map_err(|_| ApiError::invalid("this address is damaged"))
+    }
 }
 
 /// One line of a list, which leads to a page.
@@ -44,7 +56,7 @@ pub struct Tab {
 }
 
 /// Its label, its name in an address, and what it lists.
-pub type Choice = (&'static str, &'static str, Listed);
+pub type Choice<T = Listed> = (&'static str, &'static str, T);
 
 /// The controls above and below a list.
 pub struct Controls {
@@ -59,6 +71,23 @@ pub struct Controls {
 }
 
 impl Controls {
+    pub fn new<T>(path: &'static str, choices: &[Choice<T>], browsing: Browsing, listing: &Listing) -> Self {
+        let address = |show: &str, cursor: &str| {
+            link(path, &[("merchant", &browsing.merchant), ("show", show), ("q", &browsing.q), ("cursor", cursor)])
+        };
+        let tab =
+            |(label, name, _): &Choice<T>| Tab { label, href: address(name, ""), current: *name == browsing.show };
+        Self {
+            path,
+            tabs: choices.iter().filter(|_| choices.len() > 1).map(tab).collect(),
+            here: address(&browsing.show, &browsing.cursor),
+            first: (!browsing.cursor.is_empty()).then(|| address(&browsing.show, "")),
+            next: (!listing.next.is_empty()).then(|| address(&browsing.show, &hex::encode(&listing.next))),
+            cut_short: listing.cut_short,
+            browsing,
+        }
+    }
+
     /// Whether an empty page means only that nothing matched.
     pub fn is_narrowed(&self) -> bool {
         let Browsing { q, show, cursor, .. } = &self.browsing;
@@ -67,36 +96,26 @@ impl Controls {
 }
 
 impl Gateway {
-    /// One page of the chosen list, or of the first.
+    /// One page of the chosen list.
     pub(super) async fn browse(
         &self,
         path: &'static str,
         choices: &[Choice],
         browsing: Browsing,
     ) -> Result<(Vec<Row>, Controls), ApiError> {
+        let listing = self.listing(browsing.chosen(choices), &browsing).await?;
+        let controls = Controls::new(path, choices, browsing, &listing);
+        Ok((listing.rows, controls))
+    }
+
+    pub(super) async fn listing(&self, listed: Listed, browsing: &Browsing) -> Result<Listing, ApiError> {
         extract::limit_text("the search", &browsing.q, LONGEST_QUERY)?;
-        let chosen = choices.iter().find(|(_, name, _)| *name == browsing.show).or(choices.first());
         let request = BrowseRequest {
-            listed: chosen.map(|(.., listed)| *listed).unwrap_or_default().into(),
+            listed: listed.into(),
             query: browsing.q.clone(),
-            cursor: hex::decode(&browsing.cursor).map_err(|_| ApiError::invalid("this address is damaged"))?.into(),
+            cursor: browsing.position()?.into(),
             merchant_id: browsing.merchant.clone(),
         };
-        let listing = self.services.context().browse(request).await?.into_inner();
-        let address = |show: &str, cursor: &str| {
-            link(path, &[("merchant", &browsing.merchant), ("show", show), ("q", &browsing.q), ("cursor", cursor)])
-        };
-        let tab =
-            |choice: &Choice| Tab { label: choice.0, href: address(choice.1, ""), current: Some(choice) == chosen };
-        let controls = Controls {
-            path,
-            tabs: choices.iter().filter(|_| choices.len() > 1).map(tab).collect(),
-            here: address(&browsing.show, &browsing.cursor),
-            first: (!browsing.cursor.is_empty()).then(|| address(&browsing.show, "")),
-            next: (!listing.next.is_empty()).then(|| address(&browsing.show, &hex::encode(&listing.next))),
-            cut_short: listing.cut_short,
-            browsing,
-        };
-        Ok((listing.rows, controls))
+        Ok(self.services.context().browse(request).await?.into_inner())
     }
 }

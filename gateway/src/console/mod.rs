@@ -8,6 +8,7 @@ mod lists;
 mod overview;
 mod page;
 mod playground;
+mod scams;
 mod session;
 mod words;
 
@@ -19,7 +20,7 @@ use axum::{
     routing::{any, get, post},
 };
 
-use crate::{Shared, error::ApiError, layers::admission};
+use crate::{Shared, error::ApiError, layers::admission, routes::identifiers};
 
 const HOME: &str = "/console";
 
@@ -40,6 +41,10 @@ pub fn router(gateway: &Shared) -> Router<Shared> {
         .route(playground::MERCHANTS, get(playground::merchants))
         .route(playground::TRIGGERS, get(playground::triggers))
         .route(playground::CHAT, get(playground::open).post(playground::reply))
+        .route(scams::LIST, get(scams::list))
+        .route("/console/scams/export", get(identifiers::export))
+        .route(scams::ONE, get(scams::show))
+        .route("/console/scam/review", post(scams::review))
         .route("/console/{*rest}", any(missing))
         .route_layer(from_fn_with_state(gateway.clone(), admission::admit))
         // Every route above this line is protected.

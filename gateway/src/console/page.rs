@@ -109,8 +109,10 @@ struct Problem {
 /// Adds the headers, and turns an [`ApiError`] from any handler or layer into a page.
 pub async fn finish(request: Request, next: Next) -> Response {
     let mut response = next.run(request).await;
-    if response.headers().get(header::CONTENT_TYPE).is_some_and(|kind| kind == "application/json") {
-        let status = response.status();
+    let status = response.status();
+    if !status.is_success()
+        && response.headers().get(header::CONTENT_TYPE).is_some_and(|kind| kind == "application/json")
+    {
         let body = axum::body::to_bytes(response.into_body(), usize::MAX).await.unwrap_or_default();
         let error: Value = serde_json::from_slice(&body).unwrap_or_default();
         let message = words::capitalised(error["error"]["message"].as_str().unwrap_or_default());

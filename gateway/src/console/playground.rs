@@ -163,7 +163,7 @@ impl Gateway {
             exchanges,
             skipped: skipped.map(|skip| words::joined([words::skip_reason(&skip.reason().name()), skip.detail])),
             state: goes_on.then(|| hex::encode(rehearsal.encode_to_vec())),
-            clock: words::moment(rehearsal.now),
+            clock: words::moment(&rehearsal.now),
             again: link(CHAT, &[("trigger", &rehearsal.trigger_id), ("merchant", merchant_id)]),
             triggers: link(TRIGGERS, &[("merchant", merchant_id)]),
         })

@@ -8,9 +8,7 @@ use axum::{
     middleware::Next,
     response::{IntoResponse, Redirect, Response},
 };
-use hmac::{Hmac, KeyInit, Mac};
 use serde::Deserialize;
-use sha2::Sha256;
 use vera_domain::dates::HOUR;
 use vera_runtime::{clock, deadline, web};
 
@@ -18,7 +16,7 @@ use super::{
     HOME,
     page::{back_to, link, parse_form, render},
 };
-use crate::{Shared, error::ApiError, extract::Query, layers::access};
+use crate::{Shared, connections, error::ApiError, extract::Query, layers::access};
 
 pub const LOGIN: &str = "/console/login";
 const COOKIE: &str = "vera_session";
@@ -77,11 +75,9 @@ pub async fn sign_in(State(gateway): State<Shared>, headers: HeaderMap, body: Bo
     let body = deadline::within(gateway.settings.deadline(), axum::body::to_bytes(body, LARGEST_LOGIN)).await;
     let body = body.ok().and_then(Result::ok).ok_or_else(|| ApiError::invalid("the form is too large or too slow"))?;
     let Login { key: given, next } = parse_form(&body)?;
-    Ok(match gateway.settings.api_key.as_deref().filter(|key| web::same_secret(given.trim(), key)) {
-        Some(key) => {
-            let token = token(key, clock::now().as_second() + LIFETIME);
-            ([(header::SET_COOKIE, cookie(&token, LIFETIME, &headers))], back_to(&next)).into_response()
-        }
+    let key = gateway.settings.api_key.as_deref().filter(|key| web::same_secret(given.trim(), key));
+    Ok(match key.and_then(|key| token(key, clock::now().as_second() + LIFETIME)) {
+        Some(token) => ([(header::SET_COOKIE, cookie(&token, LIFETIME, &headers))], back_to(&next)).into_response(),
         None => (StatusCode::FORBIDDEN, render(LoginPage { next, refused: true })).into_response(),
     })
 }
@@ -103,16 +99,14 @@ fn tokens(headers: &HeaderMap) -> impl Iterator<Item = &str> {
 }
 
 /// When it expires, and a signature of that.
-fn token(key: &str, expiry: i64) -> String {
-    let mut padded = hmac::digest::Key::<Hmac<Sha256>>::default();
-    padded.iter_mut().zip(<Sha256 as sha2::Digest>::digest(key)).for_each(|(slot, byte)| *slot = byte);
-    let signature = Hmac::<Sha256>::new(&padded).chain_update(format!("console session until {expiry}")).finalize();
-    format!("{expiry}.{}", hex::encode(signature.into_bytes()))
+fn token(key: &str, expiry: i64) -> Option<String> {
+    let signature = connections::signature(key, &[b"console session until ", &expiry.to_be_bytes()])?;
+    Some(format!("{expiry}.{signature}"))
 }
 
 fn is_valid(given: &str, key: &str, now: i64) -> bool {
-    let expiry = given.split_once('.').and_then(|(expiry, _)| expiry.parse().ok());
-    expiry.is_some_and(|expiry| now < expiry && web::same_secret(given, &token(key, expiry)))
+    let expiry = given.split_once('.').and_then(|(expiry, _)| expiry.parse().ok()).filter(|expiry| now < *expiry);
+    expiry.and_then(|expiry| token(key, expiry)).is_some_and(|expected| web::same_secret(given, &expected))
 }
 
 #[cfg(test)]
@@ -121,7 +115,7 @@ mod tests {
 
     #[test]
     fn a_token_holds_only_for_its_key_and_until_its_own_expiry() {
-        let token = token("key", 1000);
+        let token = token("key", 1000).unwrap();
         assert!(is_valid(&token, "key", 999));
         assert!(!is_valid(&token, "key", 1000));
         assert!(!is_valid(&token, "another key", 999));

@@ -1,7 +1,7 @@
 //! Keys, times and people, as a reader would say them.
 
 use vera_domain::{dates, numbers};
-use vera_proto::{Intent, Party, TaskKind};
+use vera_proto::{Intent, Party, ScamSign, TaskKind};
 use vera_runtime::clock;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -47,7 +47,7 @@ impl Who {
 fn name_or_id(name: &str, id: &str, unknown: &str) -> String {
     match name {
         "" if id.is_empty() || id.starts_with("unknown:") => unknown,
-        "" => id,
+        "" => id.strip_prefix("whatsapp:").unwrap_or(id),
         name => name,
     }
     .to_owned()
@@ -83,8 +83,8 @@ pub fn count(amount: &i64) -> String {
 }
 
 /// With the year when it is not this one.
-pub fn moment(at: i64) -> String {
-    let time = dates::in_india(dates::from_seconds(at));
+pub fn moment(at: &i64) -> String {
+    let time = dates::in_india(dates::from_seconds(*at));
     let this_year = time.year() == dates::in_india(clock::now()).year();
     time.strftime(if this_year { "%-d %b, %-I:%M %P" } else { "%-d %b %Y, %-I:%M %P" }).to_string()
 }
@@ -99,7 +99,11 @@ pub fn span(seconds: u32) -> String {
         3600..86_400 => ((seconds + 1800) / 3600, "hour"),
         _ => (seconds.saturating_add(43_200) / 86_400, "day"),
     };
-    format!("{amount} {unit}{}", if amount == 1 { "" } else { "s" })
+    several(amount, unit)
+}
+
+pub fn several(amount: u32, noun: &str) -> String {
+    format!("{} {noun}{}", count(&amount.into()), if amount == 1 { "" } else { "s" })
 }
 
 /// What we took their message to mean.
@@ -140,7 +144,22 @@ pub fn task_kind(kind: TaskKind) -> &'static str {
     }
 }
 
-/// Takes the name of a `SkipReason`, as the counters hold it.
+pub fn scam_sign(sign: ScamSign) -> &'static str {
+    match sign {
+        ScamSign::Unspecified => "Reads like known scams",
+        ScamSign::AsksSecret => "Asks for an OTP, PIN or card details",
+        ScamSign::AsksPayment => "Asks for money",
+        ScamSign::AsksApp => "Asks them to install an app",
+        ScamSign::AsksCall => "Asks them to call a number",
+        ScamSign::UnofficialLink => "Has an unofficial link",
+        ScamSign::ClaimsAuthority => "Speaks as a bank or an authority",
+        ScamSign::Threat => "Makes a threat",
+        ScamSign::Urgency => "Presses for haste",
+        ScamSign::Reward => "Promises a reward",
+    }
+}
+
+/// Takes the name of a `SkipReason`, as the counters hold it, or of the reason why a delivery was withheld.
 pub fn skip_reason(name: &str) -> String {
     let words = match name {
         "unknown_trigger" => "The trigger was never pushed",
@@ -156,6 +175,8 @@ pub fn skip_reason(name: &str) -> String {
         "held_back" => "Nothing was worth saying",
         "blocked" => "The guardrail blocked it",
         "no_phone" => "They have no usable phone number",
+        "stale" => "It waited too long to be still true",
+        "window_closed" => "WhatsApp's 24-hour window had closed",
         other => return spelt(other),
     };
     words.into()

@@ -102,20 +102,27 @@ pub async fn look_up(
     State(gateway): State<Shared>,
     Json(lookup): Json<Lookup>,
 ) -> Result<axum::Json<Identifiers>, ApiError> {
-    limit_text("value", &lookup.value, LONGEST_LOOKUP)?;
-    let text = lookup.value.trim();
-    if text.is_empty() {
-        return Err(ApiError::invalid("value: must not be empty"));
+    read(&gateway, gateway.spellings(&lookup.value).await?, String::new()).await.map(axum::Json)
+}
+
+impl Gateway {
+    /// The canonical values that a typed identifier could stand for.
+    pub async fn spellings(&self, value: &str) -> Result<Vec<String>, ApiError> {
+        limit_text("value", value, LONGEST_LOOKUP)?;
+        let text = value.trim();
+        if text.is_empty() {
+            return Err(ApiError::invalid("value: must not be empty"));
+        }
+        let found = self.examine(vec![Suspect { text: text.to_owned(), ..Suspect::default() }]).await?;
+        let mut values: Vec<_> = found.into_iter().flat_map(|found| found.identifiers).map(|one| one.value).collect();
+        // Alone, a value has none of the words that showed its kind, and a link is the same site under any scheme.
+        values.extend([text.to_owned(), text.to_lowercase(), text.to_uppercase()]);
+        let bare: Vec<_> = values.iter().map(|value| value.rsplit("://").next().unwrap_or(value).to_owned()).collect();
+        values.extend(bare.iter().flat_map(|bare| ["", "http://", "https://"].map(|scheme| format!("{scheme}{bare}"))));
+        values.sort();
+        values.dedup();
+        Ok(values)
     }
-    let found = gateway.examine(vec![Suspect { text: text.to_owned(), ..Suspect::default() }]).await?;
-    let mut values: Vec<_> = found.into_iter().flat_map(|found| found.identifiers).map(|one| one.value).collect();
-    // Alone, a value has none of the words that showed its kind, and a link is the same site under any scheme.
-    values.extend([text.to_owned(), text.to_lowercase(), text.to_uppercase()]);
-    let bare: Vec<_> = values.iter().map(|value| value.rsplit("://").next().unwrap_or(value).to_owned()).collect();
-    values.extend(bare.iter().flat_map(|bare| ["", "http://", "https://"].map(|scheme| format!("{scheme}{bare}"))));
-    values.sort();
-    values.dedup();
-    read(&gateway, values, String::new()).await.map(axum::Json)
 }
 
 /// Download the whole index

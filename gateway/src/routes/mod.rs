@@ -4,7 +4,7 @@ mod contexts;
 mod conversations;
 mod guardrails;
 mod honeypot;
-mod identifiers;
+pub mod identifiers;
 mod reply;
 mod service;
 pub mod tasks;

@@ -5,14 +5,14 @@ use std::time::{Duration, Instant};
 
 use futures_util::future::try_join_all;
 use serde_json::Value;
-use vera_domain::{Customer, Loose, Merchant, Trigger, text};
+use vera_domain::{Customer, Loose, Merchant, Trigger, phone, text};
 use vera_proto::{
-    Background, BrowseRequest, Conversation, ConversationRef, Listed, Listing, Party, Person, Recipient, Row, Scope,
-    StoredContext, Task,
+    Background, BrowseRequest, Conversation, ConversationRef, HoneypotSummary, Listed, Listing, Party, Person,
+    Recipient, Row, Scope, StoredContext, Task,
 };
 
 use crate::{
-    Context, Error, erasure,
+    Context, Error, erasure, honeypot,
     keys::{self, Place, Table},
     policy,
     store::{Entry, Key, Partition, Range, decode},
@@ -25,6 +25,7 @@ const MOST_RECORDS: usize = 2000;
 const LONGEST_SEARCH: Duration = Duration::from_secs(2);
 /// How many entries one walk takes from a partition.
 const STRIDE: usize = 16;
+const EXCERPT_BYTES: usize = 400;
 
 /// The entries that a list is drawn from.
 struct Source {
@@ -42,6 +43,8 @@ enum Holds {
     Tasks,
     Merchants,
     Triggers,
+    SessionTimeline,
+    Sessions,
 }
 
 /// Some entries in order, and the position after which any more are.
@@ -49,7 +52,7 @@ type Stretch = (Vec<Entry>, Option<Vec<u8>>);
 
 impl Source {
     fn is_reversed(&self) -> bool {
-        matches!(self.holds, Holds::Timeline | Holds::Tasks)
+        matches!(self.holds, Holds::Timeline | Holds::Tasks | Holds::SessionTimeline)
     }
 
     /// Where a key stands in the list, whichever partition it is in. A cursor is one of these.
@@ -79,6 +82,10 @@ impl Context {
         if source.holds == Holds::Ledgers {
             listing.rows.sort_by_key(|row| row.conversation.as_ref().map(|head| std::cmp::Reverse(head.stored_at)));
         }
+        for turn in listing.rows.iter_mut().flat_map(|row| &mut row.session).flat_map(|session| &mut session.turns) {
+            turn.message.truncate(turn.message.floor_char_boundary(EXCERPT_BYTES));
+            turn.reply.clear();
+        }
         Ok(listing)
     }
 
@@ -93,6 +100,9 @@ impl Context {
                 None => Source { prefix: Table::ConversationById.at(Partition::FIRST), holds: Holds::ConversationIds },
             },
             Source { holds: Holds::Tasks, .. } => return Ok(None),
+            Source { holds: Holds::SessionTimeline, .. } => {
+                Source { prefix: Table::Honeypot.at(Partition::FIRST), holds: Holds::Sessions }
+            }
             source => source,
         };
         // A plain word is more likely a name than the start of an id.
@@ -193,11 +203,17 @@ impl Context {
                 let party = self.party(&Recipient { merchant_id: document.id, ..Recipient::default() }).await?;
                 return Ok(Some(Row { party: Some(party), ..Row::default() }));
             }
+            Holds::Sessions => return Ok(Some(Row { session: decode(value)?, ..Row::default() })),
+            Holds::SessionTimeline => {
+                let id = decode::<HoneypotSummary>(value)?.unwrap_or_default().id;
+                let session = self.store.get(honeypot::session_key(&id)).await?;
+                return Ok(session.map(|session| Row { session: Some(session), ..Row::default() }));
+            }
             Holds::Triggers => self.would_open(decode(value)?.unwrap_or_default(), &request.merchant_id).await?,
         };
         let Some(conversation) = conversation else { return Ok(None) };
         let party = self.party(Place::of(&conversation.reference).recipient).await?;
-        Ok(Some(Row { party: Some(party), conversation: Some(conversation), task }))
+        Ok(Some(Row { party: Some(party), conversation: Some(conversation), task, session: None }))
     }
 
     async fn would_open(&self, stored: StoredContext, wanted_merchant: &str) -> Result<Option<Conversation>, Error> {
@@ -226,7 +242,7 @@ impl Context {
         let [merchant, customer]: [Value; 2] =
             [decode(&merchant)?, decode(&customer)?].map(|stored| erasure::parse(&stored.unwrap_or_default()));
         let (merchant, person) = (Merchant(Loose(&merchant)), decode::<Person>(&person)?.unwrap_or_default());
-        let identity = if recipient.is_customer() { Loose(&customer) } else { merchant.0 }.get("identity");
+        let record = if recipient.is_customer() { Loose(&customer) } else { merchant.0 };
         let place = ["locality", "city"].into_iter().filter_map(|part| merchant.get("identity").get(part).text());
         Ok(Party {
             recipient: Some(recipient.clone()),
@@ -234,7 +250,7 @@ impl Context {
             customer_name: Customer(Loose(&customer)).name().unwrap_or_default().to_owned(),
             place: place.collect::<Vec<_>>().join(", "),
             category_slug: merchant.category_slug().unwrap_or_default().to_owned(),
-            phone: identity.get("phone").text().unwrap_or_default().to_owned(),
+            phone: phone::of(record).map(|digits| format!("+{digits}")).unwrap_or_default(),
             opted_out: policy::has_opted_out(&person),
             taken_over: person.taken_over,
         })
@@ -258,6 +274,8 @@ fn everything(listed: Listed) -> Source {
         Listed::ClosedTasks => (Table::ClosedTask.at(Partition::FIRST), Holds::Tasks),
         Listed::Merchants => (keys::contexts(Partition::FIRST, Scope::Merchant), Holds::Merchants),
         Listed::Triggers => (keys::contexts(Partition::FIRST, Scope::Trigger), Holds::Triggers),
+        Listed::Scams => (honeypot::timeline(Partition::FIRST, true), Holds::SessionTimeline),
+        Listed::Innocents => (honeypot::timeline(Partition::FIRST, false), Holds::SessionTimeline),
         _ => (Table::Timeline.at(Partition::FIRST), Holds::Timeline),
     };
     Source { prefix, holds }
@@ -273,7 +291,7 @@ fn is_listed(row: &Row, listed: Listed) -> bool {
     }
 }
 
-/// Whether every word of the folded query is in the row's names, ids, topic, latest lines or task.
+/// Whether every word of the folded query is in the row's names, ids, topic, latest lines, task or session.
 fn mentions(row: &Row, query: &str) -> bool {
     let mut texts = Vec::new();
     if let Some(party) = &row.party {
@@ -286,6 +304,11 @@ fn mentions(row: &Row, query: &str) -> bool {
     if let Some(head) = &row.conversation {
         texts.extend([&head.kind, &head.trigger_id]);
         texts.extend(head.thread.iter().flat_map(|thread| &thread.recent).map(|line| &line.text));
+    }
+    if let Some(session) = &row.session {
+        texts.extend([&session.id].into_iter().chain(session.finding.iter().map(|finding| &finding.scam_type)));
+        texts.extend(session.identifiers().iter().map(|identifier| &identifier.value));
+        texts.extend(session.turns.iter().map(|turn| &turn.message));
     }
     let texts: Vec<_> = texts.into_iter().map(|text| text::fold(text)).collect();
     query.split_whitespace().all(|word| texts.iter().any(|text| text.contains(word)))

@@ -22,11 +22,11 @@ const ACTIVE_MICROSECONDS: i64 = 3_600_000_000;
 const COUNT_LIMIT: usize = 10_000;
 const SESSIONS_NAMED: usize = 20;
 
-fn session_key(id: &str) -> Key {
+pub fn session_key(id: &str) -> Key {
     Table::Honeypot.at(Partition::of(id)).text(id)
 }
 
-fn timeline(partition: Partition, scams: bool) -> Key {
+pub fn timeline(partition: Partition, scams: bool) -> Key {
     Table::HoneypotTimeline.at(partition).tag(scams.into())
 }
 

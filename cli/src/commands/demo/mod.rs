@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
+use serde_json::{Value, json};
 use vera_context::store::Store;
 use vera_domain::{Customer, Merchant};
 use vera_judge::{
@@ -34,7 +35,9 @@ struct Script {
     now: Timestamp,
     scenes: Vec<Scene>,
     /// Replies from people who were sent nothing.
-    unprompted: Vec<serde_json::Value>,
+    unprompted: Vec<Value>,
+    /// Each scammer's messages to the honeypot.
+    scams: Vec<Vec<String>>,
     week: Week,
 }
 
@@ -79,6 +82,13 @@ impl Demo {
         }
         for reply in &script.unprompted {
             bot.post("/v1/reply", reply).await?;
+        }
+        for messages in &script.scams {
+            let mut session = Value::Null;
+            for message in messages {
+                let sent = json!({"session_id": session, "message": message});
+                session = bot.post("/api/v1/honeypot/engage", &sent).await?["session_id"].take();
+            }
         }
         writeln!(io::stdout(), "Open the console at http://{}/console", running.address)?;
         stack::announce("Vera", running.address)?;
