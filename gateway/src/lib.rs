@@ -3,6 +3,7 @@
 mod connections;
 mod console;
 mod error;
+mod experiments;
 mod extract;
 mod flows;
 mod layers;

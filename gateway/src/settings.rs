@@ -31,6 +31,12 @@ pub struct Settings {
     pub llm_daily_cap: f64,
     #[command(flatten)]
     pub identity: Identity,
+    #[command(flatten)]
+    pub mlflow: vera_runtime::mlflow::Settings,
+    /// How often the day's rates and scores are logged
+    #[arg(long, env = "VERA_MLFLOW_INTERVAL_SECONDS", default_value = "60", value_name = "SECONDS")]
+    #[arg(help_heading = "MLflow")]
+    pub mlflow_interval_seconds: NonZeroU16,
 }
 
 /// What `/v1/metadata` says.
@@ -63,6 +69,7 @@ impl Settings {
         } else if !self.listen.ip().is_loopback() && !self.challenge {
             problems.push(format!("--listen {} is open to other machines, so it needs --api-key", self.listen));
         }
+        problems.extend(self.mlflow.problems());
         if !(0.0..1e9).contains(&self.llm_daily_cap) {
             problems.push("--llm-daily-cap must be an amount of zero or more".into());
         }

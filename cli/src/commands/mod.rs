@@ -3,6 +3,8 @@
 mod backup;
 mod compose;
 mod demo;
+mod eval;
+mod judge;
 mod load;
 mod parts;
 mod serve;
@@ -31,6 +33,10 @@ pub enum Command {
     Compose(compose::Compose),
     /// Print the WhatsApp templates in Meta's submission format, one to a line
     Templates(templates::Templates),
+    /// Run the challenge's judge against any bot
+    Judge(judge::Judge),
+    /// Run the golden set, and fail on a regression
+    Eval(eval::Eval),
     /// Write all state to a file, as a backup or to move it to another store
     Export(backup::Backup),
     /// Fill an empty store from a file that `export` wrote
@@ -50,6 +56,8 @@ impl Command {
             Self::Composer(command) => command.problems(),
             Self::Guardrail(command) => command.problems(),
             Self::Compose(command) => command.problems(),
+            Self::Judge(command) => command.problems(),
+            Self::Eval(command) => command.problems(),
             Self::Export(command) | Self::Import(command) => command.problems(),
             _ => Vec::new(),
         }
@@ -77,6 +85,8 @@ impl Command {
             Self::Load(command) => command.run().await?,
             Self::Compose(command) => command.run().await?,
             Self::Templates(command) => command.run()?,
+            Self::Judge(command) => return command.run().await,
+            Self::Eval(command) => return command.run().await,
             Self::Export(command) => command.export().await?,
             Self::Import(command) => command.import().await?,
             Self::Train(command) => command.run()?,

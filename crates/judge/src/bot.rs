@@ -1,11 +1,12 @@
 //! A client for the bot contract's routes. Whatever the bot answers becomes a value or a [`Failure`].
 
-use std::time::Duration;
+use std::{num::NonZeroU32, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 use reqwest::{Method, Url};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
+use tokio::{sync::Mutex, time::Instant};
 use vera_runtime::web;
 
 use crate::world::Context;
@@ -106,6 +107,9 @@ pub struct Bot {
     base: String,
     key: Option<String>,
     timeout: Duration,
+    local: bool,
+    /// The least time between two calls, and when the next may start.
+    pace: Option<(Duration, Arc<Mutex<Instant>>)>,
 }
 
 impl Bot {
@@ -116,11 +120,19 @@ impl Bot {
         let base = parsed.as_str().trim_end_matches('/').trim_end_matches("/v1").to_owned();
         let local = matches!(parsed.host_str(), Some("127.0.0.1" | "localhost" | "[::1]"));
         let http = if local { web::client().no_proxy() } else { web::client() }.build()?;
-        Ok(Self { http, base, key, timeout: TIMEOUT })
+        Ok(Self { http, base, key, timeout: TIMEOUT, local, pace: None })
     }
 
     pub fn with_timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
+    }
+
+    pub fn with_rate(self, per_second: NonZeroU32) -> Self {
+        Self { pace: Some((Duration::from_secs(1) / per_second.get(), Arc::new(Mutex::new(Instant::now())))), ..self }
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.local
     }
 
     pub async fn get(&self, path: &str) -> Result<Value, Failure> {
@@ -177,6 +189,11 @@ impl Bot {
 
     /// A successful answer is always a JSON object.
     async fn call(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Value, Failure> {
+        if let Some((gap, next)) = &self.pace {
+            let mut next = next.lock().await;
+            tokio::time::sleep_until(*next).await;
+            *next = Instant::now() + *gap;
+        }
         let mut request = self.http.request(method, format!("{}{path}", self.base)).timeout(self.timeout);
         if let Some(key) = &self.key {
             request = request.bearer_auth(key);

@@ -1,17 +1,24 @@
 //! A set of contexts, read from files in any of the layouts that people keep them in.
 //!
 //! A file holds JSON or JSONL records. A record is a bare context, a push envelope, or an object with lists named
-//! `categories`, `merchants`, `customers`, `triggers` and `pairs`.
+//! `categories`, `merchants`, `customers`, `triggers`, `pairs` and `cases`. An evaluation case may also stand alone.
 
 use std::{
     collections::{BTreeMap, HashMap},
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
-use vera_domain::{Loose, Merchant, Trigger};
-use vera_runtime::files::{self, FileError};
+use vera_domain::{Loose, Merchant, Situation, Trigger, dates};
+use vera_runtime::{
+    clock,
+    files::{self, FileError},
+};
+
+use crate::eval::Case;
 
 /// In the order in which contexts are best pushed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -78,6 +85,38 @@ impl Context {
     pub fn fields(&self) -> Loose<'_> {
         Loose(&self.payload)
     }
+
+    /// A copy whose ids, and those that it refers to, end in `tag`. Categories are left alone.
+    pub fn tagged(&self, tag: &str) -> Self {
+        let fields = ["id", "trigger_id", "merchant_id", "customer_id", "suppression_key"];
+        if self.scope == Scope::Category { self.clone() } else { self.with_suffix(&fields, true, tag) }
+    }
+
+    /// A copy in which each category's slug ends in `tag`.
+    pub fn with_tagged_category(&self, tag: &str) -> Self {
+        let fields = ["slug", "category_slug", "category", "category_relevance"];
+        self.with_suffix(&fields, self.scope == Scope::Category, tag)
+    }
+
+    fn with_suffix(&self, fields: &[&str], own_id_too: bool, tag: &str) -> Self {
+        let mut copy = self.clone();
+        for pointer in fields.iter().flat_map(|field| [format!("/{field}"), format!("/payload/{field}")]) {
+            let values = match copy.payload.pointer_mut(&pointer) {
+                Some(Value::Array(items)) => items.as_mut_slice(),
+                Some(value) if pointer != "/payload/id" => std::slice::from_mut(value),
+                _ => continue,
+            };
+            for value in values {
+                if let Some(id) = Loose(value).text() {
+                    *value = format!("{id}_{tag}").into();
+                }
+            }
+        }
+        if own_id_too {
+            copy.id = format!("{}_{tag}", self.id);
+        }
+        copy
+    }
 }
 
 /// One line of `test_pairs.json`.
@@ -93,6 +132,10 @@ pub struct World {
     contexts: Vec<Context>,
     places: HashMap<(Scope, String), usize>,
     pub pairs: Vec<Pair>,
+    /// The time at which the data is set, if a file gave `now` beside its lists.
+    now: Option<Timestamp>,
+    /// Each with its file and line.
+    pub(crate) cases: Vec<(Case, PathBuf, usize)>,
 }
 
 impl World {
@@ -137,6 +180,46 @@ impl World {
         self.get(Scope::Customer, Trigger(trigger.fields()).customer_id()?)
     }
 
+    /// The trigger with its merchant, category and customer, where they are known.
+    pub fn family<'a>(&'a self, trigger: &'a Context) -> impl Iterator<Item = &'a Context> {
+        let merchant = self.merchant_of(trigger);
+        let category = merchant.and_then(|merchant| self.category_of(merchant));
+        [category, merchant, self.customer_of(trigger), Some(trigger)].into_iter().flatten()
+    }
+
+    /// The contexts behind a message to this merchant, or to this customer of theirs.
+    pub fn situation(
+        &self,
+        now: Timestamp,
+        merchant: &str,
+        customer: Option<&str>,
+        trigger: Option<&str>,
+    ) -> Situation {
+        let payload = |context: Option<&Context>| Arc::new(context.map(|own| own.payload.clone()).unwrap_or_default());
+        let merchant = self.get(Scope::Merchant, merchant);
+        let trigger = trigger.and_then(|id| self.get(Scope::Trigger, id));
+        let customer = customer.map_or_else(|| self.customer_of(trigger?), |id| self.get(Scope::Customer, id));
+        Situation {
+            now,
+            replay: false,
+            category: payload(merchant.and_then(|merchant| self.category_of(merchant))),
+            merchant: payload(merchant),
+            customer: payload(customer),
+            trigger: payload(trigger),
+        }
+    }
+
+    /// The data's own `now`, or the latest 4 pm in India after which every trigger stays live for two hours, or the
+    /// present.
+    pub fn natural_time(&self) -> Timestamp {
+        let expiries = self.of(Scope::Trigger).filter_map(|trigger| Trigger(trigger.fields()).expires_at());
+        let afternoon = |expiry: Timestamp| {
+            let day = dates::day_in_india(expiry.checked_sub(SignedDuration::from_hours(18)).ok()?);
+            dates::from_india(day.at(16, 0, 0, 0))
+        };
+        self.now.or(expiries.min().and_then(afternoon)).unwrap_or_else(|| dates::from_seconds(clock::now().as_second()))
+    }
+
     /// Adds a context, or replaces a lower version of it.
     pub fn insert(&mut self, context: Context) -> Result<(), String> {
         let place = *self.places.entry((context.scope, context.id.clone())).or_insert(self.contexts.len());
@@ -159,28 +242,27 @@ impl World {
         let folder = path.parent().and_then(Path::file_name);
         let folder = Scope::ALL.into_iter().find(|scope| folder.is_some_and(|name| name == scope.plural()));
         for (line, record) in files::parse_records::<Box<RawValue>>(text, path)? {
-            let fail = |part: &RawValue, cause: String| {
+            let line_of = |part: &RawValue| {
                 let before = &record.get()[..part.get().as_ptr().addr() - record.get().as_ptr().addr()];
-                FileError::new(path, Some(line + before.matches('\n').count()), cause)
+                line + before.matches('\n').count()
             };
-            let fields: BTreeMap<String, &RawValue> = serde_json::from_str(record.get())
-                .map_err(|_| fail(&record, "a context must be a JSON object".to_owned()))?;
-            let names = Scope::ALL.map(|scope| (scope.plural(), Some(scope))).into_iter().chain([("pairs", None)]);
-            let lists: Vec<_> = names.filter_map(|(name, scope)| Some((name, scope, *fields.get(name)?))).collect();
-            let has_id = ["context_id", "slug", "merchant_id"].iter().any(|id| fields.contains_key(*id));
-            if lists.is_empty() || has_id {
-                self.add_context(&record, folder).map_err(|cause| fail(&record, cause))?;
-                continue;
-            }
-            for (name, scope, list) in lists {
-                let items: Option<Vec<&RawValue>> =
-                    serde_json::from_str(list.get()).map_err(|_| fail(list, format!("`{name}` must be a list")))?;
-                for item in items.unwrap_or_default() {
-                    let added = if scope.is_some() { self.add_context(item, scope) } else { self.add_pair(item) };
-                    added.map_err(|cause| fail(item, cause))?;
-                }
+            let fail = |part: &RawValue, cause: String| FileError::new(path, Some(line_of(part)), cause);
+            for (list, item) in items_of(&record).map_err(|(part, cause)| fail(part, cause))? {
+                let added = match list {
+                    "now" => self.set_now(item),
+                    "pairs" => self.add_pair(item),
+                    "cases" => Case::parse(item).map(|case| self.cases.push((case, path.to_owned(), line_of(item)))),
+                    _ => self.add_context(item, Scope::ALL.into_iter().find(|scope| scope.plural() == list).or(folder)),
+                };
+                added.map_err(|cause| fail(item, cause))?;
             }
         }
+        Ok(())
+    }
+
+    fn set_now(&mut self, value: &RawValue) -> Result<(), String> {
+        let now = serde_json::from_str(value.get()).ok().and_then(dates::parse_instant);
+        self.now = Some(now.ok_or("`now` must be a time such as 2026-08-12T10:30:00Z")?);
         Ok(())
     }
 
@@ -201,6 +283,27 @@ impl World {
         )?;
         self.insert(Context::bare(scope, record)?)
     }
+}
+
+/// The items of a record's lists, each with its list's name, or else the record itself.
+fn items_of(record: &RawValue) -> Result<Vec<(&'static str, &RawValue)>, (&RawValue, String)> {
+    let fields: BTreeMap<String, &RawValue> =
+        serde_json::from_str(record.get()).map_err(|_| (record, "a record must be a JSON object".to_owned()))?;
+    let names = Scope::ALL.map(Scope::plural).into_iter().chain(["pairs", "cases"]);
+    let lists: Vec<_> = names.filter_map(|name| Some((name, *fields.get(name)?))).collect();
+    if fields.contains_key("case") {
+        return Ok(vec![("cases", record)]);
+    }
+    if lists.is_empty() || ["context_id", "slug", "merchant_id"].iter().any(|id| fields.contains_key(*id)) {
+        return Ok(vec![("", record)]);
+    }
+    let mut items = Vec::from_iter(fields.get("now").map(|now| ("now", *now)));
+    for (name, list) in lists {
+        let list: Option<Vec<&RawValue>> =
+            serde_json::from_str(list.get()).map_err(|_| (list, format!("`{name}` must be a list")))?;
+        items.extend(list.into_iter().flatten().map(|item| (name, item)));
+    }
+    Ok(items)
 }
 
 /// Sorted, without hidden files, linked folders or the file that `vera compose` writes.
@@ -273,6 +376,15 @@ mod tests {
         let world = read(&[("a.jsonl", &[2, 3, 1].map(push).join("\n")), ("test_pairs.json", pairs)]).unwrap();
         assert_eq!(world.contexts().map(|context| context.version).collect::<Vec<_>>(), [3]);
         assert_eq!(world.pairs, [Pair { test_id: "T1".into(), trigger_id: "t1".into() }]);
+    }
+
+    #[test]
+    fn a_tagged_world_still_hangs_together() {
+        let world = World::parse(&[CATEGORY, MERCHANT, CUSTOMER, TRIGGER].join("\n"), "w").unwrap();
+        let mut tagged = World::default();
+        world.contexts().try_for_each(|context| tagged.insert(context.tagged("a").with_tagged_category("b"))).unwrap();
+        let family: Vec<_> = tagged.family(tagged.get(Scope::Trigger, "t1_a").unwrap()).map(|own| &own.id).collect();
+        assert_eq!(family, ["florists_b", "m1_a", "c1_a", "t1_a"]);
     }
 
     #[test]

@@ -6,6 +6,7 @@ pub mod deadline;
 pub mod files;
 pub mod grpc;
 pub mod metrics;
+pub mod mlflow;
 mod shutdown;
 pub mod situation;
 pub mod telemetry;

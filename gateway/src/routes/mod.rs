@@ -2,6 +2,7 @@
 
 mod contexts;
 mod conversations;
+mod experiments;
 mod guardrails;
 mod honeypot;
 pub mod identifiers;
@@ -54,6 +55,7 @@ pub fn router(gateway: Shared) -> Router {
             .route("/api/v1/honeypot/session/{id}/review", post(honeypot::review))
             .route("/api/v1/identifiers", get(identifiers::list))
             .route("/api/v1/identifiers/lookup", post(identifiers::look_up))
+            .route("/v1/experiments", get(experiments::report))
             .route("/v1/tasks", get(tasks::list))
             .route("/v1/tasks/{id}/close", post(tasks::close));
         untimed = untimed
@@ -104,6 +106,7 @@ pub fn router(gateway: Shared) -> Router {
         identifiers::list,
         identifiers::look_up,
         identifiers::export,
+        experiments::report,
         tasks::list,
         tasks::close,
     ),

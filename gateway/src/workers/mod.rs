@@ -1,6 +1,7 @@
 //! Background work. It may use the machine's clock, and no request ever waits for it.
 
 mod honeypot;
+mod mlflow;
 pub mod scoring;
 pub mod spend;
 pub mod tally;
@@ -21,6 +22,7 @@ pub fn start(gateway: &Shared, queued: mpsc::Receiver<scoring::Job>, shutdown: &
     shutdown.spawn(scoring::run(gateway.clone(), queued, shutdown.clone()));
     shutdown.spawn(keep_counts(gateway.clone(), shutdown.clone()));
     shutdown.spawn(honeypot::keep_gauge(gateway.clone(), shutdown.clone()));
+    shutdown.spawn(mlflow::run(gateway.clone(), shutdown.clone()));
     shutdown.spawn(keep_retention(gateway.clone(), shutdown.clone()));
 }
 

@@ -12,7 +12,7 @@ use vera_judge::{
     bot::{Action, Bot, Step},
     world::{Scope, World},
 };
-use vera_runtime::Shutdown;
+use vera_runtime::{Shutdown, files::FileError};
 
 use self::week::Week;
 use super::load::push_world;
@@ -50,6 +50,10 @@ struct Scene {
     replies: Vec<String>,
 }
 
+pub fn world() -> Result<World, FileError> {
+    World::parse(include_str!("../../../demo/world.json"), "the demo world")
+}
+
 impl Demo {
     pub fn problems(&self) -> Vec<String> {
         [self.gateway.problems(), self.writing.llm.problems()].concat()
@@ -65,7 +69,7 @@ impl Demo {
         }
         let services = stack::in_process(Store::throw_away()?, &settings::defaults()?, &self.writing)?;
         let running = Running::start(self.gateway, services)?;
-        let (bot, world) = (running.bot()?, World::parse(include_str!("../../../demo/world.json"), "the demo world")?);
+        let (bot, world) = (running.bot()?, world()?);
         let script: Script = serde_json::from_str(include_str!("../../../demo/script.json"))?;
         push_world(&bot, &world, script.now, false).await?;
         // A week of messages would keep a model busy for minutes.
