@@ -17,5 +17,6 @@ mod start;
 mod stores;
 mod telemetry;
 mod ticks;
+mod train;
 mod webdriver;
 mod whatsapp;

@@ -10,7 +10,7 @@ use super::{
 };
 
 const TRAIT_VALUE: f32 = 0.25;
-const PAIR_VALUE: f32 = 0.08;
+const PAIR_VALUE: f32 = 0.04;
 
 /// The traits behind each sign, strongest sign first.
 const SIGNS: &[(ScamSign, &[&str])] = &[
@@ -30,6 +30,10 @@ const FAMILIES: &[(&str, &[&str])] = &[
     ("any_route", &["asks_secret", "unofficial_link", "asks_call", "app", "fee", "payee"]),
     ("any_fear", &["threat", "lockout", "alarm", "obstacle", "verify"]),
     ("any_greed", &["prize", "easy_money", "claim", "refund", "loan"]),
+    (
+        "routine",
+        &["receipt", "dispute", "advice", "feedback", "gives_code", "masked_account", "toll_free", "in_person"],
+    ),
 ];
 
 pub struct Reading {
@@ -50,7 +54,8 @@ impl Reading {
         }
         wording.push(&text[read..]);
         let wording = wording.finish();
-        add_shapes(&text, &wording, &mut traits);
+        add_numbers(&text, &wording, &mut traits);
+        add_addresses(&text, &mut traits);
         add_cues(&wording, &mut traits);
         let families = FAMILIES.iter().filter(|(_, members)| any_of(&traits, members));
         traits.extend(families.map(|(family, _)| *family).collect::<Vec<_>>());
@@ -84,8 +89,8 @@ fn link_traits(destination: Destination) -> &'static [&'static str] {
     }
 }
 
-/// Banks give toll-free numbers and masked accounts; scammers give mobiles and ids to pay.
-fn add_shapes(text: &str, wording: &str, traits: &mut Vec<&'static str>) {
+/// Banks give toll-free numbers, masked accounts and references; scammers give mobiles.
+fn add_numbers(text: &str, wording: &str, traits: &mut Vec<&'static str>) {
     let mut previous: &[u8] = b"";
     for word in wording.as_bytes().split(|byte| *byte == b' ') {
         let digits = word.iter().all(u8::is_ascii_digit);
@@ -93,24 +98,37 @@ fn add_shapes(text: &str, wording: &str, traits: &mut Vec<&'static str>) {
             ([b'1', b'8', b'0' | b'6', b'0', ..], _) if digits => Some("toll_free"),
             ([b'6'..=b'9', ..], 10) | ([b'9', b'1', b'6'..=b'9', ..], 12) | ([b'0', ..], 11) if digits => Some("phone"),
             (_, 5) if digits && matches!(previous, [b'6'..=b'9', b'0'..=b'9', _, _, _]) => Some("phone"),
+            // People cross a number out before they pass a message on.
+            (b"xxxxxxxxxx", _) => Some("phone"),
+            (_, 4 | 6) if digits && !matches!(previous, b"rs" | b"inr") && !word.ends_with(b"00") => Some("short_code"),
             ([b'x', .., b'0'..=b'9'], 4..) => Some("masked_account"),
+            ([.., b'0'..=b'9', b'0'..=b'9', b'0'..=b'9'], 7..) => Some("reference"),
             (b"rs" | b"inr" | b"rupees" | b"$", _) => Some("amount"),
             _ => None,
         });
         previous = word;
     }
-    let mut handles = text.split('@').skip(1).filter_map(|rest| rest.split_whitespace().next());
-    if handles.any(|handle| handle.starts_with(|first: char| first.is_ascii_alphabetic())) {
-        traits.push("payee");
+    let dialled = |rest: &str| rest.bytes().take(12).filter(u8::is_ascii_digit).count() >= 9;
+    traits.extend(text.split('+').skip(1).any(dialled).then_some("phone"));
+}
+
+fn add_addresses(text: &str, traits: &mut Vec<&'static str>) {
+    for rest in text.split('@').skip(1).filter(|rest| rest.starts_with(|first: char| first.is_ascii_alphabetic())) {
+        let domain = rest.split_whitespace().next().unwrap_or(rest).trim_end_matches('.');
+        traits.push(if domain.contains('.') { "email" } else { "payee" });
     }
 }
 
 fn add_cues(wording: &str, traits: &mut Vec<&'static str>) {
     let sentences = Cues::by_sentence(wording);
-    if sentences.iter().any(|cues| cues.has("secret") && cues.has("give") && !cues.has("negation")) {
+    let asks = sentences.iter().any(|cues| cues.has("secret") && cues.has("give") && !cues.has("negation"));
+    let cues = sentences.into_iter().fold(Cues::default(), Cues::with);
+    // Whoever sends the code has no need to ask for it.
+    if cues.has("secret") && traits.contains(&"short_code") {
+        traits.push("gives_code");
+    } else if asks {
         traits.push("asks_secret");
     }
-    let cues = sentences.into_iter().fold(Cues::default(), Cues::with);
     if cues.has("call") && traits.contains(&"phone") && !cues.has("dispute") {
         traits.push("asks_call");
     }

@@ -11,7 +11,7 @@ pub const TYPES_PATH: &str = "services/guardrail/assets/scam/types.bin";
 /// Lines without a topic are bulk data: old chat, short replies and near copies of a few campaigns.
 const BULK_WEIGHT: f32 = 0.5;
 /// A scammer's "how are you?" reads like anyone's, and would teach the model to suspect small talk.
-const SIGNLESS_SCAM_WEIGHT: f32 = 0.25;
+const SIGNLESS_SCAM_WEIGHT: f32 = 0.4;
 
 /// Any label but "scam" is innocent. Scams and innocent messages count equally in all.
 pub fn detector(lines: &[Line]) -> Result<Trained, Error> {
@@ -28,7 +28,7 @@ pub fn detector(lines: &[Line]) -> Result<Trained, Error> {
     let total = |examples: &[Example]| examples.iter().map(|example| example.weight).sum::<f32>();
     let balance = total(&innocent) / total(&scams);
     scams.iter_mut().for_each(|example| example.weight *= balance);
-    train(&[scams, innocent].concat(), Options { bits: 17, rate: 0.1, ..Options::default() })
+    train(&[scams, innocent].concat(), Options { bits: 17, rate: 0.08, dropout: 0.2, ..Options::default() })
 }
 
 /// Learns from the scams that have a topic, which is their type.

@@ -4,6 +4,8 @@
 
 mod ifsc;
 mod numbers;
+#[cfg(test)]
+mod tests;
 mod tokens;
 mod upi;
 

@@ -40,6 +40,8 @@ const BANKING_WORDS: &[&str] = &[
     "भेजें",
 ];
 
+const POSTPOSITIONS: &[&str] = &["par", "pe", "पर", "पे"];
+
 #[derive(Clone, Copy, PartialEq)]
 enum Label {
     Account,
@@ -79,6 +81,10 @@ pub fn read(tokens: &[Token], found: &mut Found) {
         let (digits, count) = extent(from, label);
         let label = match label {
             None | Some(Label::DistantAccount) => label_after(&from[count..]).or(label),
+            // "Receipt 98... pe WhatsApp karo" is about the phone.
+            Some(Label::Reference) if from.get(count).is_some_and(|next| POSTPOSITIONS.contains(&&*next.text)) => {
+                label_after(&from[count..]).or(label)
+            }
             label => label,
         };
         let number = Number { digits, groups: &from[..count], label };
@@ -152,7 +158,7 @@ fn label_before(before: &[Token]) -> Option<Label> {
 fn label_after(after: &[Token]) -> Option<Label> {
     let mut words = after.iter().take(4).take_while(|token| token.gap == " ").map(|token| &*token.text);
     words
-        .find(|word| !FILLERS.contains(word) && !matches!(*word, "par" | "pe" | "पर" | "the" | "इस"))
+        .find(|word| !FILLERS.contains(word) && !POSTPOSITIONS.contains(word) && !matches!(*word, "the" | "इस"))
         .and_then(label_of)
 }
 
