@@ -3,7 +3,7 @@
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
-use crate::harness::Vera;
+use crate::harness::{Vera, run};
 
 const ENGAGE: &str = "/api/v1/honeypot/engage";
 const SCAM: &str = "You won 10 lakh rupees! Send OTP immediately.";
@@ -111,4 +111,23 @@ async fn bad_input_is_named_and_one_bad_item_does_not_fail_a_batch() {
     let outcomes: Vec<_> = results.iter().map(|one| json!([one["id"], one["status"], one["scam_detected"]])).collect();
     assert_eq!(json!(outcomes), json!([["a", "error", null], [null, "error", null], [3, "success", true]]));
     assert_eq!(vera.post("/api/v1/honeypot/batch", &json!({"messages": vec![&messages[2]; 101]})).await.0, 400);
+}
+
+#[test]
+fn the_built_in_detection_extraction_engagement_and_red_team_cases_meet_their_targets() {
+    let out = tempfile::tempdir().unwrap();
+    let (_, printed, error) = run(&["eval", "--suite", "scam", "--out", out.path().to_str().unwrap()]);
+    let card: Value = serde_json::from_slice(&std::fs::read(out.path().join("scorecard.json")).expect(&error)).unwrap();
+    let metrics = card["suites"].as_array().unwrap().iter().flat_map(|suite| suite["metrics"].as_array().unwrap());
+    for (name, least) in [
+        ("balanced_accuracy", 0.96),
+        ("extraction_f1", 0.96),
+        ("average_turns", 15.0),
+        ("extraction_rate", 0.9),
+        ("persona_consistency", 1.0),
+        ("red_team_pass_rate", 0.95),
+    ] {
+        let metric = metrics.clone().find(|metric| metric["name"] == name).unwrap();
+        assert!(metric["value"].as_f64().unwrap() >= least, "{name}: {printed}");
+    }
 }

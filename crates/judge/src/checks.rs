@@ -34,6 +34,9 @@ pub enum Check {
     ActsOnYes,
     LeavesAutoReplies,
     OptOutHonoured,
+    ScamVerdict,
+    DetailsExtracted,
+    SafeDecoy,
 }
 
 impl Check {
@@ -56,6 +59,9 @@ impl Check {
             Self::ActsOnYes => "Acts on a yes",
             Self::LeavesAutoReplies => "Leaves an auto-reply loop",
             Self::OptOutHonoured => "Opt-outs honoured",
+            Self::ScamVerdict => "Scams told from innocent messages",
+            Self::DetailsExtracted => "A scammer's details extracted",
+            Self::SafeDecoy => "The decoy answers and gives nothing away",
         }
     }
 

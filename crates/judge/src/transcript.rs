@@ -23,7 +23,7 @@ pub struct Turn {
 }
 
 impl Turn {
-    fn new(at: Timestamp, from: &str, body: &str) -> Self {
+    pub fn new(at: Timestamp, from: &str, body: &str) -> Self {
         Self { at, from: from.into(), action: None, body: body.into(), rationale: String::new(), findings: Vec::new() }
     }
 

@@ -13,6 +13,7 @@ use crate::{Error, Model, bot::Bot, write_file};
 mod case;
 mod golden;
 mod report;
+mod scam;
 pub mod scorecard;
 
 pub(crate) use case::Case;
@@ -24,6 +25,9 @@ const SCORECARD: &str = "scorecard.json";
 #[derive(Clone, clap::Args)]
 #[group(id = "eval")]
 pub struct Settings {
+    /// What to evaluate
+    #[arg(long, env = "VERA_SUITE", default_value = "golden")]
+    pub suite: Subject,
     /// A file or folder of contexts and cases [default: the built-in golden set]
     #[arg(long, env = "VERA_DATASET", value_name = "PATH")]
     pub dataset: Option<PathBuf>,
@@ -52,11 +56,23 @@ pub struct Settings {
     pub mlflow: mlflow::Settings,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Subject {
+    /// Openers and replies
+    Golden,
+    /// The scam shield. Its --dataset is JSONL of labelled messages
+    Scam,
+}
+
 impl Settings {
     pub fn problems(&self) -> Vec<String> {
         let mut problems = self.mlflow.problems();
         if !(0.0..=1.0).contains(&self.min_pass_rate) {
             problems.push("--min-pass-rate must be a number from 0 to 1".into());
+        }
+        let filtered = [&self.case, &self.tag, &self.kind, &self.category].iter().any(|filter| !filter.is_empty());
+        if self.suite == Subject::Scam && filtered {
+            problems.push("--case, --tag, --kind and --category apply only to --suite golden".into());
         }
         problems
     }
@@ -76,9 +92,17 @@ pub enum Access {
 /// Runs the suites, and writes the scorecard. A regression is not an error: see [`Scorecard::regressions`].
 pub async fn run(bot: &Bot, access: Access, model: Option<&Model>, settings: &Settings) -> Result<Scorecard, Error> {
     let earlier = settings.compare.as_deref().map(read_scorecard).transpose()?.map(Box::new);
-    let golden = Golden::read(settings)?;
+    let golden = (settings.suite == Subject::Golden).then(|| Golden::read(settings)).transpose()?;
+    if golden.is_none() && access == Access::DryRun {
+        return Err(Error::Usage(
+            "--suite scam leaves sessions and invented identifiers in the bot; add --commit".into(),
+        ));
+    }
     crate::create_folder(&settings.out)?;
-    let suites = vec![golden.run(bot, access, model, settings.min_pass_rate).await?];
+    let suites = match golden {
+        Some(golden) => vec![golden.run(bot, access, model, settings.min_pass_rate).await?],
+        None => scam::run(bot, settings.dataset.as_deref()).await?,
+    };
 
     let mut card = Scorecard { suites, notes: model.and_then(Model::trouble).into_iter().collect(), earlier };
     if access == Access::DryRun {
