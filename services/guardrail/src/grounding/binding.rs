@@ -1,5 +1,7 @@
 //! Whether a figure is said of the thing that its value belongs to: the same unit, metric, party, period and direction.
 
+use std::cell::OnceCell;
+
 use super::{
     Grounds, Objection,
     evidence::{Amount, Fact, Origin},
@@ -16,6 +18,8 @@ pub struct Claim<'a> {
     pub grounds: &'a Grounds<'a>,
     pub figure: &'a Figure,
     pub clause: Focus,
+    sentence: OnceCell<Focus>,
+    passage: OnceCell<Focus>,
     /// The metric that it directly counts.
     pub counted: u32,
     pub direction: i8,
@@ -30,6 +34,8 @@ impl<'a> Claim<'a> {
             grounds,
             figure,
             clause: Focus::clause(text, tokens).with_days(text, tokens),
+            sentence: OnceCell::new(),
+            passage: OnceCell::new(),
             counted: if figure.unit == Unit::Plain { text.counted(tokens) } else { 0 },
             direction: if figure.sign == 0 { said } else { figure.sign },
         }
@@ -41,6 +47,12 @@ impl<'a> Claim<'a> {
 
     pub fn has_value_of(&self, amount: &Amount) -> bool {
         let figure = self.figure;
+        // Most claims are exact, and most values are nowhere near.
+        let is_simple =
+            figure.bound == Bound::Exact && figure.size == 1.0 && figure.share.is_none() && figure.unit != Unit::Times;
+        if is_simple && (amount.value - figure.number).abs() > figure.step {
+            return false;
+        }
         match (figure.unit, amount.unit) {
             (_, Unit::Money | Unit::Time) if figure.bound == Bound::Many && figure.unit != amount.unit => false,
             (claimed, known) if claimed == known => figure.states(amount.value),
@@ -127,15 +139,24 @@ impl<'a> Claim<'a> {
     }
 
     pub fn is_about<T>(&self, fact: &Fact<T>) -> bool {
-        let (text, tokens) = (self.grounds.text, &self.figure.tokens);
-        let passage = Focus::passage(text, tokens);
-        let is_benchmark = fact.has(PEER) && self.sentence_has(PEER | AVERAGE);
-        let sentence = Focus::sentence(text, tokens);
+        if (fact.has(PEER) && self.sentence_has(PEER | AVERAGE)) || self.clause.shared(fact) & self.clause.specific != 0
+        {
+            return true;
+        }
+        let (sentence, text) = (self.sentence(), self.grounds.text);
         let shared = sentence.shared(fact);
-        is_benchmark
-            || shared & sentence.specific != 0
+        shared & sentence.specific != 0
             || (shared != 0 && (fact.has(PEER) || !text.clause(self.at()).marks.has(OWN)))
-            || (passage.shared(fact) & passage.specific).count_ones() >= 2
+            || (self.passage().shared(fact) & self.passage().specific).count_ones() >= 2
+    }
+
+    pub fn sentence(&self) -> &Focus {
+        let (text, tokens) = (self.grounds.text, &self.figure.tokens);
+        self.sentence.get_or_init(|| Focus::sentence(text, tokens).with_days(text, tokens))
+    }
+
+    pub fn passage(&self) -> &Focus {
+        self.passage.get_or_init(|| Focus::passage(self.grounds.text, &self.figure.tokens))
     }
 
     pub fn metric_fits(&self, known: u32) -> Result<(), Objection> {
@@ -188,9 +209,7 @@ impl<'a> Claim<'a> {
             return self.claims_unmet_target(fact);
         }
         let small = evidence.is_small();
-        let is_kin = |rival: &Fact<Amount>| {
-            rival.shares_document(fact) && (small || rival.shares_record(fact) || rival.shares_field(fact))
-        };
+        let is_kin = |rival: &Fact<Amount>| small || rival.shares_record(fact) || rival.shares_field(fact);
         let is_alike = |rival: &Amount| {
             let counts = |unit| matches!(unit, Unit::Plain | Unit::Unknown);
             rival.unit == fact.what.unit
@@ -200,7 +219,7 @@ impl<'a> Claim<'a> {
         let is_quoted_too = |rival: &Amount| {
             text.figures_in(&text.clause(self.at()).tokens).iter().any(|figure| figure.states(rival.value))
         };
-        evidence.amounts().any(|rival| {
+        fact.neighbours().any(|rival| {
             is_alike(rival.what)
                 && !rival.what.implied
                 && (!rival.in_prose() || fact.in_prose() || matches!(rival.what.unit, Unit::Money | Unit::Percent))
@@ -219,10 +238,14 @@ impl<'a> Claim<'a> {
             text.span(tokens.clone()).iter().chain(text.leading(tokens).take(4)).chain(text.trailing(tokens).take(4));
         let is_reached =
             near.any(|token| token.has(REACHED)) && text.asserts(self.at()) && !self.sentence_has(NOT | AHEAD | IF);
-        let is_met = |actual: Fact<Amount>| {
-            !actual.is(target) && actual.shares_record(target) && actual.what.value >= target.what.value
+        let is_tally = |actual: &Fact<Amount>| {
+            !actual.is(target)
+                && !actual.what.implied
+                && actual.what.value >= target.what.value / 2.0
+                && (actual.shares_record(target) || self.grounds.evidence.is_small())
         };
-        is_reached && !self.grounds.evidence.amounts().any(is_met)
+        let best = target.neighbours().filter(is_tally).map(|actual| actual.what.value).reduce(f64::max);
+        is_reached && best.is_some_and(|best| best < target.what.value)
     }
 
     fn period_fits(&self, fact: &Fact<Amount>) -> Result<(), Objection> {

@@ -7,7 +7,7 @@ use super::{
     Audience, Objection,
     binding::{Claim, WRONG_DIRECTION},
     evidence::{Amount, Fact, Origin},
-    focus::{Focus, Shared},
+    focus::Shared,
     spans, trends,
 };
 use crate::reading::{Bound, Unit, marks::*};
@@ -68,8 +68,7 @@ impl Operand<'_> {
 /// The values that the text quotes or talks about, those that it quotes first.
 fn pool<'a>(claim: &Claim<'a>) -> Vec<Operand<'a>> {
     let (grounds, tokens) = (claim.grounds, &claim.figure.tokens);
-    let (small, sentence) =
-        (grounds.evidence.is_small(), Focus::sentence(grounds.text, tokens).with_days(grounds.text, tokens));
+    let (small, sentence) = (grounds.evidence.is_small(), claim.sentence());
     let others: Vec<_> = grounds.text.figures_near(tokens.start).filter(|other| other.tokens != *tokens).collect();
     let operand = |fact: Fact<'a, Amount>| {
         let is_hidden = fact.is_private() && grounds.audience == Audience::Customer;

@@ -15,6 +15,8 @@ pub type Shared = u32;
 pub struct Focus {
     terms: [Term; CAPACITY],
     count: usize,
+    /// The signatures of the terms, which rule out most others at once.
+    signatures: u64,
     /// The terms that name a thing, rather than a metric, a state or people in general.
     pub specific: Shared,
     marks: Marks,
@@ -53,6 +55,7 @@ impl Focus {
         let mut focus = Self {
             terms: [const { Term::of("") }; CAPACITY],
             count: 0,
+            signatures: 0,
             specific: 0,
             marks: Marks::default(),
             names_period: false,
@@ -78,6 +81,7 @@ impl Focus {
         let is_generic = token.spent || token.has(METRIC | PEOPLE | STATE | PRIOR | OFFER_KEY | MONEY_KEY | TASK);
         self.terms[self.count] = term;
         self.specific |= u32::from(!is_generic) << self.count;
+        self.signatures |= term.signature();
         self.count += 1;
     }
 
@@ -86,12 +90,17 @@ impl Focus {
     }
 
     pub fn has(&self, term: Term) -> bool {
-        self.terms().contains(&term)
+        self.signatures & term.signature() != 0 && self.terms().contains(&term)
     }
 
     pub fn among(&self, terms: &[Term]) -> Shared {
-        let is_there = |own: &Term| terms.iter().any(|term| own.matches(*term));
-        self.terms().iter().enumerate().fold(0, |shared, (bit, own)| shared | u32::from(is_there(own)) << bit)
+        let mut shared = 0;
+        for term in terms.iter().filter(|term| self.signatures & term.signature() != 0) {
+            for (bit, own) in self.terms().iter().enumerate() {
+                shared |= u32::from(own.matches(*term)) << bit;
+            }
+        }
+        shared
     }
 
     pub fn shared<T>(&self, fact: &Fact<T>) -> Shared {
@@ -101,6 +110,9 @@ impl Focus {
     /// Whether these words describe `rival` in every way that they describe `fact`, and in one more.
     pub fn prefers<T>(&self, rival: &Fact<T>, fact: &Fact<T>) -> bool {
         let (theirs, ours) = (self.among(rival.own_terms()), self.among(fact.own_terms()));
+        if theirs & ours != ours {
+            return false;
+        }
         let (all_theirs, all_ours) = (theirs | self.among(rival.context()), ours | self.among(fact.context()));
         // "Last month" may well be the latest month, unless the evidence calls that one "this month".
         let is_current =
@@ -112,7 +124,7 @@ impl Focus {
             (false, true) => true,
             (false, false) => (all_theirs ^ all_ours) | (theirs ^ ours) != self.among(&[const { Term::of("current") }]),
         };
-        let covers = is_timely && theirs & ours == ours && all_theirs & all_ours == all_ours;
+        let covers = is_timely && all_theirs & all_ours == all_ours;
         // What a record is about tells it from another record, but only a field tells it from its neighbour.
         covers && (all_theirs != all_ours || (theirs != ours && (rival.shares_record(fact) || self.marks.has(OWN))))
     }

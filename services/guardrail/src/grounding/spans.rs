@@ -8,7 +8,6 @@ use super::{
     dates::after,
     derived::Outcome,
     evidence::{Fact, Origin},
-    focus::Focus,
 };
 use crate::reading::{Moment, Unit, marks::*};
 
@@ -17,7 +16,7 @@ const POOL: usize = 32;
 
 pub fn follows(claim: &Claim) -> Outcome {
     let (text, tokens, evidence) = (claim.grounds.text, &claim.figure.tokens, &claim.grounds.evidence);
-    let passage = Focus::passage(text, tokens);
+    let passage = claim.passage();
     let is_relevant = |fact: &Fact<Moment>| match fact.origin() {
         _ if fact.has(CLOCK_KEY) || (fact.what.day.is_none() && fact.what.minute.is_none()) => false,
         Origin::Background => claim.is_about(fact),

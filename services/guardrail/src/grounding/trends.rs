@@ -118,7 +118,7 @@ impl<'a> Subject<'a> {
         let is_level = |fact: &Fact<Amount>| {
             fact.what.direction == 0
                 && !fact.what.implied
-                && fact.origin() != Origin::Said
+                && (fact.origin() == Origin::Record || fact.is_about_others())
                 && fact.what.unit != Unit::Time
         };
         let about: Vec<_> =
@@ -168,11 +168,10 @@ impl<'a> Subject<'a> {
             .take(POOL)
             .map(|trend| (trend.what.0, trend.origin(), self.focus.shared(&trend) & self.focus.specific))
             .collect();
-        known.extend(
-            self.gaps(|now, then| now.is_later_than(then) == Some(true))
-                .into_iter()
-                .map(|direction| (direction, Origin::Record, 0)),
-        );
+        if !known.iter().any(|(direction, ..)| *direction == self.direction) {
+            let gaps = self.gaps(|now, then| now.is_later_than(then) == Some(true));
+            known.extend(gaps.into_iter().map(|direction| (direction, Origin::Record, 0)));
+        }
         // Of "ORS demand" and "syrup demand", only the one that the clause names counts.
         let closest = known
             .iter()

@@ -56,6 +56,11 @@ impl Term {
         self.sound == other.sound && (self.spelling == other.spelling || self.spelling == 0 || other.spelling == 0)
     }
 
+    /// One of 64 bits, the same for any two terms that match.
+    pub fn signature(self) -> u64 {
+        1 << (self.sound.wrapping_mul(0x9e37_79b1) >> 26)
+    }
+
     /// Whether a sorted list holds a match.
     pub fn is_in(self, sorted: &[Self]) -> bool {
         let first_alike = sorted.get(sorted.partition_point(|term| term.sound < self.sound));

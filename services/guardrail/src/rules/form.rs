@@ -11,6 +11,7 @@ use crate::{
 
 /// The one address that a reply may give: where a scam is reported.
 const CYBERCRIME_PORTAL: &str = "cybercrime.gov.in";
+const PLACEHOLDERS: [&str; 3] = ["null", "NaN", "undefined"];
 const DOMAIN_ENDINGS: [&str; 16] =
     ["com", "in", "org", "net", "co", "io", "me", "ly", "app", "gl", "info", "biz", "xyz", "link", "site", "online"];
 
@@ -32,8 +33,8 @@ pub fn check_form(text: &Reading, limits: Limits, findings: &mut Findings) {
     for word in text.text.split([' ', '\n']) {
         let bytes = start..start + word.len();
         start = bytes.end + 1;
-        if word.bytes().all(|byte| byte.is_ascii_lowercase() || !byte.is_ascii()) && word.len() != 4 && word.len() != 9
-        {
+        let is_plain = word.bytes().all(|byte| !matches!(byte, b'.' | b':' | b'_' | b'{' | b'}' | b'['));
+        if is_plain && !PLACEHOLDERS.iter().any(|blank| word.starts_with(blank)) {
             continue;
         }
         if is_link(word) && !(limits == Limits::Reply && bare(word) == CYBERCRIME_PORTAL) {
@@ -82,7 +83,7 @@ fn is_pasted(word: &str) -> bool {
     let is_timestamp = matches!(bare(word).as_bytes(), [b'2', _, _, _, b'-', _, _, b'-', _, _, b'T', ..]);
     let is_blank = word.contains(['{', '}'])
         || (word.starts_with('[') && word.contains(|letter: char| letter.is_ascii_alphabetic()));
-    (is_key && !word.contains('@')) || is_timestamp || is_blank || ["null", "NaN", "undefined"].contains(&bare(word))
+    (is_key && !word.contains('@')) || is_timestamp || is_blank || PLACEHOLDERS.contains(&bare(word))
 }
 
 /// Three or more groups of four digits, or five letters, four digits and a letter.

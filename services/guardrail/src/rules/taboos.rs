@@ -1,6 +1,6 @@
 //! The phrases that a trade must not use.
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use aho_corasick::AhoCorasick;
 use vera_domain::{Category, text::is_word_part};
 
 use crate::findings::Findings;
@@ -15,9 +15,8 @@ impl Taboos {
         let mut spellings: Vec<_> = spellings.collect();
         spellings.sort_unstable();
         spellings.dedup();
-        let mut builder = AhoCorasick::builder();
-        builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::ContiguousNFA));
-        Self((!spellings.is_empty()).then(|| builder.build(spellings).ok()).flatten())
+        let build = |spellings| AhoCorasick::builder().ascii_case_insensitive(true).build(spellings).ok();
+        Self(Some(spellings).filter(|spellings| !spellings.is_empty()).and_then(build))
     }
 
     pub fn check(&self, text: &str, findings: &mut Findings) {

@@ -240,6 +240,13 @@ impl<'a, T> Fact<'a, T> {
     }
 }
 
+impl<'a> Fact<'a, Amount> {
+    /// Every amount of its document.
+    pub fn neighbours(&self) -> impl Iterator<Item = Self> + use<'a> {
+        self.index.facts(&self.index.amounts)
+    }
+}
+
 /// All the documents that one text is checked against.
 pub struct Evidence<'a> {
     pub documents: &'a [&'a Index],
