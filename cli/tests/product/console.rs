@@ -239,7 +239,7 @@ async fn a_scam_is_found_by_what_it_gave_and_leaves_the_index_when_cleared() {
 async fn the_demo_fills_every_page() {
     let demo = Vera::start(command(&["demo"]));
     assert!(demo.printed.contains(&format!("{}/console", demo.url())));
-    for section in ["", "/conversations", "/inbox", "/inbox?show=closed", "/playground", "/scams"] {
+    for section in ["", "/conversations", "/inbox", "/inbox?show=closed", "/playground", "/scams", "/experiments"] {
         assert!(!page(&demo, &format!("/console{section}")).await.contains(r#"class="empty""#), "{section} is empty");
     }
 }

@@ -3,6 +3,7 @@
 mod chart;
 mod chat;
 mod conversations;
+mod experiments;
 mod inbox;
 mod lists;
 mod overview;
@@ -45,6 +46,7 @@ pub fn router(gateway: &Shared) -> Router<Shared> {
         .route("/console/scams/export", get(identifiers::export))
         .route(scams::ONE, get(scams::show))
         .route("/console/scam/review", post(scams::review))
+        .route(experiments::PATH, get(experiments::show))
         .route("/console/{*rest}", any(missing))
         .route_layer(from_fn_with_state(gateway.clone(), admission::admit))
         // Every route above this line is protected.

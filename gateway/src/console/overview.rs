@@ -19,8 +19,9 @@ use super::{
 };
 use crate::{Shared, extract::Query};
 
-/// A label, its days, and how many of them make one column.
-const PERIODS: [(&str, u32, u32); 3] = [("7 days", 7, 1), ("30 days", 30, 1), ("13 weeks", 91, 7)];
+const PERIODS: [(&str, u32); 3] = [("7 days", 7), ("30 days", 30), ("13 weeks", 91)];
+/// A longer period is drawn by the week.
+const MOST_COLUMNS: u32 = 31;
 /// Each counter, its label, and the tab that lists its conversations.
 const SERIES: [(&str, &str, &str); 4] = [
     ("sent", "Sent", ""),
@@ -33,6 +34,21 @@ const JOBS_SHOWN: usize = 4;
 #[derive(Deserialize)]
 pub struct Period {
     days: Option<u32>,
+}
+
+impl Period {
+    pub fn days(&self) -> u32 {
+        PERIODS.into_iter().find(|(_, days)| Some(*days) == self.days).unwrap_or(PERIODS[0]).1
+    }
+
+    pub fn tabs(&self, path: &str) -> Vec<Tab> {
+        let tab = |(label, days): (&'static str, u32)| Tab {
+            label,
+            href: link(path, &[("days", &days.to_string())]),
+            current: days == self.days(),
+        };
+        PERIODS.map(tab).into()
+    }
 }
 
 struct Tile {
@@ -66,7 +82,8 @@ struct OverviewPage {
 }
 
 pub async fn show(State(gateway): State<Shared>, frame: Frame, Query(period): Query<Period>) -> Page {
-    let (_, days, step) = PERIODS.into_iter().find(|(_, days, _)| Some(*days) == period.days).unwrap_or(PERIODS[0]);
+    let days = period.days();
+    let step = if days > MOST_COLUMNS { 7 } else { 1 };
     let context = gateway.services.context();
     let counts = context.get_counts(GetCountsRequest { days }).await?.into_inner().items;
     let known = context.count_contexts(Nothing {}).await?.into_inner();
@@ -99,14 +116,9 @@ pub async fn show(State(gateway): State<Shared>, frame: Frame, Query(period): Qu
         let [sum, count] = ["sum", "count"].map(|part| total(&format!("score.{name}.{part}")) as f64);
         Mark { name: words::spelt(name), value: sum / 1e6 / count.max(1.0) }
     };
-    let tab = |(label, length, _): (&'static str, u32, u32)| Tab {
-        label,
-        href: link(HOME, &[("days", &length.to_string())]),
-        current: length == days,
-    };
     render(OverviewPage {
         frame,
-        periods: PERIODS.map(tab).into(),
+        periods: period.tabs(HOME),
         dates: latest.map(|_| format!("{} to {}", date(first, "%-d %B"), date(last, "%-d %B %Y"))),
         tiles: SERIES.map(tile).into(),
         chart: Chart::new((first..=last).step_by(step as usize).map(column).collect()),
