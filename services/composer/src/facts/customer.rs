@@ -41,16 +41,7 @@ pub const FACTS: &[Definition] = &[
     fact("service", "the service due", "trigger.payload", |s| {
         s.service().map(|service| Value::Text(phrases::humanise(service)))
     }),
-    fact("medicines", "medicines to refill", "trigger.payload", |s| {
-        fields::list(s.payload().any(&[
-            "molecule_list",
-            "molecules",
-            "medicines",
-            "medications",
-            "medicine",
-            "molecule",
-        ]))
-    }),
+    fact("medicines", "medicines to refill", "trigger.payload", |s| fields::list(s.medicines())),
     fact("slots", "times on offer", "trigger.payload", |s| {
         Value::list(s.slots().iter().map(|slot| Value::text(&slot.label)))
     }),
@@ -85,6 +76,10 @@ impl<'a> Sheet<'a> {
 
     pub(super) fn services(&self) -> impl Iterator<Item = &'a str> {
         self.relationship().get("services_received").texts().filter(|service| service.len() > 3 && service.len() < 40)
+    }
+
+    pub(super) fn medicines(&self) -> Loose<'a> {
+        self.payload.any(&["molecule_list", "molecules", "medicines", "medications", "medicine", "molecule"])
     }
 
     pub(super) fn service(&self) -> Option<&'a str> {

@@ -1,5 +1,6 @@
 //! The item of the trade's digest that a message rests on, and whom it concerns.
 
+use jiff::civil::Date;
 use vera_domain::{Loose, text};
 
 use super::{Definition, Sheet, Value, fact, fields, phrases};
@@ -32,10 +33,15 @@ pub const FACTS: &[Definition] = &[
         Value::when(s.payload().fields().any(|(_, value)| value.text() == Some(id)))
     }),
     fact("digest_kind", "kind of digest item", ITEM, |s| fields::words(s.digest_item().get("kind"))),
-    fact("digest_source", "source", ITEM, |s| fields::name_of(s.digest_item().get("source")).map(Value::text)),
+    fact("digest_source", "source", ITEM, |s| s.digest_source().map(Value::text)),
     fact("digest_summary", "summary", ITEM, |s| s.digest_item().get("summary").text().map(Value::text)),
     fact("digest_finding", "main finding", ITEM, |s| sentence(s.summary().next()?)),
     fact("digest_detail", "further detail", ITEM, |s| sentence(s.summary().nth(1)?)),
+    fact("digest_aside", "a last detail", ITEM, |s| sentence(s.summary().nth(2)?)),
+    fact("digest_speaker", "speaker", ITEM, |s| sentence(s.summary().find_map(|line| line.strip_prefix("Speaker: "))?)),
+    fact("digest_topics", "what it covers", ITEM, |s| {
+        sentence(s.summary().find_map(|line| line.strip_prefix("Covers "))?)
+    }),
     fact("digest_effect", "size of the effect", ITEM, |s| s.effect()),
     fact("digest_action", "what the item advises", ITEM, |s| {
         sentence(s.digest_item().any(&["actionable", "action"]).text()?)
@@ -51,15 +57,20 @@ pub const FACTS: &[Definition] = &[
         fields::date(s.payload().any(&names).or(s.digest_item().any(&names)))
     }),
     fact("cohort", "the customers whom the item concerns", "merchant.customer_aggregate", |s| {
-        let name = s.cohort()?.0.trim_end_matches("_count").replace("high_risk", "high-risk").replace("_rx", "-Rx");
+        let name = s
+            .cohort_of(s.digest_item())?
+            .0
+            .trim_end_matches("_count")
+            .replace("high_risk", "high-risk")
+            .replace("_rx", "-Rx");
         Some(Value::text(name.replace('_', " ")))
     }),
     fact("cohort_count", "how many customers the item concerns", "merchant.customer_aggregate", |s| {
-        fields::number(s.cohort()?.1).filter(|count| count.size() > Some(0.0))
+        fields::number(s.cohort_of(s.digest_item())?.1).filter(|count| count.size() > Some(0.0))
     }),
 ];
 
-fn sentence(text: &str) -> Option<Value<'_>> {
+pub(super) fn sentence(text: &str) -> Option<Value<'_>> {
     (text.chars().count() <= LONGEST_SENTENCE).then(|| Value::text(text.trim_end_matches(['.', '।'])))
 }
 
@@ -117,6 +128,13 @@ impl<'a> Sheet<'a> {
         items.get(turn as usize % items.len().max(1)).copied()
     }
 
+    /// A date at its end is left off if that day has not come.
+    fn digest_source(&self) -> Option<&'a str> {
+        let source = fields::name_of(self.digest_item().get("source"))?;
+        let is_ahead = |day: &str| day.parse::<Date>().is_ok_and(|day| self.today.is_some_and(|today| day > today));
+        Some(source.rsplit_once(' ').filter(|(_, last)| is_ahead(last)).map_or(source, |(name, _)| name))
+    }
+
     fn summary(&self) -> impl Iterator<Item = &'a str> {
         phrases::sentences(self.digest_item().get("summary").text().unwrap_or_default())
     }
@@ -136,8 +154,7 @@ impl<'a> Sheet<'a> {
     }
 
     /// The count in the merchant's customer base whose name the item's segment or title shares.
-    fn cohort(&self) -> Option<(&'a str, Loose<'a>)> {
-        let item = self.digest_item();
+    pub(super) fn cohort_of(&self, item: Loose) -> Option<(&'a str, Loose<'a>)> {
         let about = item.any(&["patient_segment", "segment", "title"]).text()?;
         let about: Vec<&str> = phrases::topics(about).collect();
         let mut counts = self.private("customer_aggregate").fields().filter(|(name, _)| name.ends_with("_count"));

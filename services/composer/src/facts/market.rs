@@ -33,6 +33,14 @@ pub const FACTS: &[Definition] = &[
     fact("festive_effect", "what the festive season does to the trade", BEATS, |s| {
         Some(Value::text(note(s.festive_beat()?)?.split_once(" — ")?.1))
     }),
+    fact("festive_far", "the festive season is over a month away", BEATS, |s| {
+        let (beat, today) = (s.festive_beat()?, s.today?);
+        Value::when(!covers(beat, today) && !covers(beat, today.last_of_month().tomorrow().ok()?))
+    }),
+    fact("season_name", "what the trade calls this season", BEATS, |s| {
+        let name = note(s.beat_in(s.today?)?)?.split(" — ").next()?.split(" + ").next()?;
+        phrases::mentions(name, &["season", "window", "peak", "surge", "rush"]).then(|| Value::text(name))
+    }),
     fact("festive_months", "the festive season's months", BEATS, |s| months(s.festive_beat()?)),
     fact("trend", "rising search", TRENDS, |s| fields::name_of(query(s.trend())).map(Value::text)),
     fact("trend_rise", "the search's rise in a year", TRENDS, |s| s.trend_rise()),
@@ -92,12 +100,22 @@ impl<'a> Sheet<'a> {
     }
 
     /// The trade's notes are advice for owners, so a customer's sheet has none.
-    fn trade_notes(&self, field: &str) -> impl Iterator<Item = Loose<'a>> + Clone + use<'a> {
+    pub(super) fn trade_notes(&self, field: &str) -> impl Iterator<Item = Loose<'a>> + Clone + use<'a> {
         if self.for_customer { Loose::ABSENT } else { self.situation.category().get(field) }.items()
     }
 
     fn beat_in(&self, day: Date) -> Option<Loose<'a>> {
         self.trade_notes("seasonal_beats").find(|beat| covers(*beat, day))
+    }
+
+    pub(super) fn season_note(&self) -> Option<&'a str> {
+        note(
+            self.situation
+                .category()
+                .get("seasonal_beats")
+                .items()
+                .find(|beat| self.today.is_some_and(|today| covers(*beat, today)))?,
+        )
     }
 
     /// The beat about this festival or festivals at large, provided that the festival falls within it.

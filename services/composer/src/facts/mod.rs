@@ -2,6 +2,7 @@
 //!
 //! A fact is worked out only when it is asked for. `docs/playbooks.md` lists them.
 
+mod advice;
 mod customer;
 mod digest;
 pub(crate) mod fields;
@@ -41,9 +42,18 @@ const fn fact(name: &'static str, subject: &'static str, source: &'static str, r
 }
 
 pub fn definitions() -> impl Iterator<Item = &'static Definition> {
-    [people::FACTS, customer::FACTS, offers::FACTS, performance::FACTS, standing::FACTS, digest::FACTS, market::FACTS]
-        .into_iter()
-        .flatten()
+    [
+        people::FACTS,
+        customer::FACTS,
+        offers::FACTS,
+        performance::FACTS,
+        standing::FACTS,
+        digest::FACTS,
+        market::FACTS,
+        advice::FACTS,
+    ]
+    .into_iter()
+    .flatten()
 }
 
 pub(crate) fn definition(name: &str) -> Option<&'static Definition> {
@@ -78,6 +88,7 @@ struct Derived<'a> {
     digest: OnceLock<Loose<'a>>,
     praise: OnceLock<Option<Loose<'a>>>,
     complaint: OnceLock<Option<Loose<'a>>>,
+    tip: OnceLock<Option<Loose<'a>>>,
     trend: OnceLock<Loose<'a>>,
     slots: OnceLock<Vec<Slot>>,
     comparisons: OnceLock<Vec<performance::Comparison>>,
@@ -136,6 +147,11 @@ impl<'a> Sheet<'a> {
     /// One fact by its placeholder name, fit to quote.
     pub fn get(&self, name: &str) -> Option<Value<'_>> {
         self.quotable((definition(name)?.read)(self)?)
+    }
+
+    /// One fact's text exactly as the contexts give it.
+    pub(crate) fn verbatim(&self, name: &str) -> Option<String> {
+        (definition(name)?.read)(self)?.as_text().map(str::to_owned)
     }
 
     /// One fact as the reader would see it.

@@ -28,9 +28,9 @@ pub const FACTS: &[Definition] = &[
         let quoted = fields::amount_of(s.payload().any(&["price_inr", "price", "cost_inr", "cost"]));
         quoted.or_else(|| s.service_offer()?.price()).map(Value::Money)
     }),
-    fact("delivery_terms", "delivery terms", OFFERS, |s| s.live_offer_about("deliver")),
+    fact("delivery_terms", "delivery terms", OFFERS, |s| s.live_offer_about("deliver").map(Offer::value)),
     fact("senior_terms", "terms for a senior citizen", OFFERS, |s| {
-        s.live_offer_about("senior").filter(|_| s.is_senior())
+        s.live_offer_about("senior").filter(|_| s.is_senior()).map(Offer::value)
     }),
     fact(
         "offer_misses_event",
@@ -68,7 +68,7 @@ pub struct Offer<'a> {
 }
 
 impl<'a> Offer<'a> {
-    fn new(offer: contexts::Offer<'a>) -> Option<Self> {
+    pub(super) fn new(offer: contexts::Offer<'a>) -> Option<Self> {
         offer.title().filter(|title| title.chars().count() <= LONGEST_TITLE).map(|title| Self { title })
     }
 
@@ -124,7 +124,8 @@ impl<'a> Sheet<'a> {
             }
             let used: Vec<&str> = self.services().flat_map(phrases::topics).collect();
             let allowed = consent::allows_marketing(self.situation.customer());
-            let offers = self.live_offers().filter(|offer| allowed && self.could_take(*offer));
+            let offers =
+                self.live_offers().filter(|offer| allowed && self.could_take(*offer) && !self.is_for_newcomers(*offer));
             phrases::best(offers, |offer| {
                 (phrases::shared(offer.title, self.topics()), phrases::shared(offer.title, &used))
             })
@@ -134,9 +135,7 @@ impl<'a> Sheet<'a> {
     /// An offer from the catalogue that the merchant does not run. A customer is never shown one.
     pub fn idea(&self) -> Option<Offer<'a>> {
         *self.derived.idea.get_or_init(|| {
-            let catalogue = self.situation.category().get("offer_catalog").items().filter(|_| !self.for_customer);
-            let ideas = catalogue.map(contexts::Offer).filter_map(Offer::new);
-            let ideas = ideas.filter(|idea| !self.live_offers().any(|live| live.name() == idea.name()));
+            let ideas = self.ideas().map(|(idea, _)| idea);
             let name = self.situation.merchant().name().into_iter().flat_map(phrases::topics);
             let own: Vec<&str> = name.filter(|word| !self.is_trade_word(word)).collect();
             let searched = self.searched();
@@ -159,17 +158,27 @@ impl<'a> Sheet<'a> {
         self.proposal().is_some_and(|proposal| proposal.offer == offer.title)
     }
 
-    /// A joining offer is not for someone who has joined, though a trial may bring back someone long gone.
+    /// A joining offer is not for someone who has joined.
     fn could_take(&self, offer: Offer) -> bool {
-        let customer = self.situation.customer();
         let is_about = |stems: &[&str]| phrases::mentions(offer.title, stems);
-        let is_in =
-            |states: &[&str]| customer.get("state").text().is_some_and(|state| phrases::mentions(state, states));
-        let visits = fields::amount_of(customer.get("relationship").get("visits_total")).unwrap_or(0.0);
-        let is_joining = visits == 0.0 || (visits == 1.0 && self.kind.contains("trial"));
-        (is_joining || !is_about(&["first", "new", "intro", "welcome", "joining"]))
-            && (visits == 0.0 || is_in(&["hard", "churned"]) || !is_about(&["trial", "demo"]))
-            && (self.is_senior() || !is_about(&["senior"]))
+        (!is_about(&["first", "new", "intro", "welcome", "joining"]) || self.is_joining())
+            && (!is_about(&["trial", "demo"]) || self.visits() == 0.0)
+            && (!is_about(&["senior"]) || self.is_senior())
+    }
+
+    /// The catalogue marks the offer as a lure for new customers, and this one is not new.
+    fn is_for_newcomers(&self, offer: Offer) -> bool {
+        let mut catalogue = self.situation.category().get("offer_catalog").items();
+        let entry = catalogue.find(|entry| entry.get("title").text() == Some(offer.title));
+        entry.is_some_and(|entry| entry.get("audience").text() == Some("new_user")) && !self.is_joining()
+    }
+
+    fn visits(&self) -> f64 {
+        fields::amount_of(self.situation.customer().get("relationship").get("visits_total")).unwrap_or(0.0)
+    }
+
+    fn is_joining(&self) -> bool {
+        self.visits() == 0.0 || (self.visits() == 1.0 && self.kind.contains("trial"))
     }
 
     fn service_offer(&self) -> Option<Offer<'a>> {
@@ -189,8 +198,8 @@ impl<'a> Sheet<'a> {
         self.live_offers().filter(covers).find(|offer| self.could_take(*offer))
     }
 
-    fn live_offer_about(&self, stem: &str) -> Option<Value<'a>> {
-        self.live_offers().find(|offer| phrases::mentions(offer.title, &[stem])).map(Offer::value)
+    pub(super) fn live_offer_about(&self, stem: &str) -> Option<Offer<'a>> {
+        self.live_offers().find(|offer| phrases::mentions(offer.title, &[stem]))
     }
 
     fn rival_offer(&self) -> Option<Offer<'a>> {

@@ -29,6 +29,10 @@ const GREETINGS: &[(&str, &str, &str)] = &[
 pub const FACTS: &[Definition] = &[
     fact("name", "the reader's name", "identity of the merchant or customer", |s| s.salutation().map(Value::Text)),
     fact("owner", "the owner's name", "merchant.identity.owner_first_name", |s| s.owner().map(Value::Text)),
+    fact("signature", "the owner's name, unless the business bears it", "merchant.identity.owner_first_name", |s| {
+        let business = s.situation.merchant().name().unwrap_or_default();
+        s.signature().filter(|name| !business.contains(&**name)).map(Value::Text)
+    }),
     fact("business", "the business", "merchant.identity.name", |s| {
         s.situation.merchant().name().filter(|name| is_short(name)).map(Value::text)
     }),
@@ -128,6 +132,10 @@ impl<'a> Sheet<'a> {
     }
 
     fn owner(&self) -> Option<Cow<'a, str>> {
+        self.signature().map(|name| self.respectful(name, true))
+    }
+
+    fn signature(&self) -> Option<Cow<'a, str>> {
         let name = without_notes(self.identity.any(&["owner_first_name", "owner_name", "owner"]).text()?)?;
         let salutations = self.situation.category().get("voice").get("salutation_examples");
         let is_doctor = salutations.texts().next().is_some_and(|example| has_title(example, &["dr"]))
@@ -135,7 +143,7 @@ impl<'a> Sheet<'a> {
         if is_doctor && !has_title(&name, EARNED_TITLES) && !has_title(&name, COURTESY_TITLES) {
             return Some(format!("Dr. {name}").into());
         }
-        Some(self.respectful(name, true))
+        Some(name)
     }
 
     /// Adds "ji" where the language calls for it, and never on top of a title.

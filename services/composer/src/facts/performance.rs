@@ -35,12 +35,16 @@ pub const FACTS: &[Definition] = &[
     }),
     fact("peer_rating", "peers' average rating", PEERS, |s| fields::number(s.peers().get("avg_rating"))),
     fact("peer_post_days", "days between peers' posts", PEERS, |s| fields::number(s.peers().get("avg_post_freq_days"))),
-    fact("gap_metric", "where the listing trails peers", OWN, |s| Some(Value::term(s.gap()?.metric))),
+    fact("gap_metric", "where the listing trails peers", OWN, |s| s.gap_metric().map(Value::term)),
     fact("gap_own", "own figure, where it trails peers", OWN, |s| s.gap().map(|gap| gap.value(gap.own))),
     fact("gap_peer", "peers' average, where the listing trails", PEERS, |s| s.gap().map(|gap| gap.value(gap.peer))),
     fact("edge_metric", "where the listing leads peers", OWN, |s| Some(Value::term(s.edge()?.metric))),
     fact("edge_own", "own figure, where it leads peers", OWN, |s| s.edge().map(|edge| edge.value(edge.own))),
     fact("edge_peer", "peers' average, where the listing leads", PEERS, |s| s.edge().map(|edge| edge.value(edge.peer))),
+    fact("ctr_beaten", "peers' average click rate, which the listing beats", PEERS, |s| {
+        let rate = s.comparisons().iter().find(|figure| figure.metric == "click rate")?;
+        (rate.own > rate.peer * (1.0 + 2.0 * PAR)).then_some(Value::Percent(rate.peer))
+    }),
     fact("fall_metric", "what fell", MOVES, |s| s.movement(-1.0).map(|(metric, _)| metric)),
     fact("fall", "size of the fall", MOVES, |s| s.movement(-1.0).map(|(_, size)| Value::Percent(size))),
     fact("rise_metric", "what rose", MOVES, |s| s.movement(1.0).map(|(metric, _)| metric)),
@@ -103,6 +107,10 @@ impl<'a> Sheet<'a> {
 
     fn gap(&self) -> Option<&Comparison> {
         self.comparisons().iter().find(|figure| figure.own < figure.peer * (1.0 - PAR))
+    }
+
+    pub(super) fn gap_metric(&self) -> Option<&'static str> {
+        self.gap().map(|gap| gap.metric)
     }
 
     fn edge(&self) -> Option<&Comparison> {

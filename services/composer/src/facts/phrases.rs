@@ -142,10 +142,10 @@ pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
 /// Text from a context, fit to send: one line, with no link, key, markup or ISO date. Absent if nothing is left.
 pub fn tidy(text: Cow<'_, str>) -> Option<Cow<'_, str>> {
     let is_plain = |word: &[u8]| {
-        let is_markup = |byte: &u8| *byte < b' ' || matches!(byte, b'_' | b'{' | b'}' | b'\x7f');
+        let is_markup = |byte: &u8| *byte < b' ' || matches!(byte, b'_' | b'{' | b'}' | b'>' | b'\x7f');
         let may_be_more = |word: &str| is_link(word) || is_blank(word) || spoken_date(word).is_some();
         match word.iter().all(u8::is_ascii_alphanumeric) {
-            true => !word.is_empty() && !BLANKS.iter().any(|blank| blank.as_bytes() == word),
+            true => !matches!(word, b"" | b"GBP" | b"YoY") && !BLANKS.iter().any(|blank| blank.as_bytes() == word),
             false => !word.iter().any(is_markup) && !str::from_utf8(word).is_ok_and(may_be_more),
         }
     };
@@ -161,7 +161,12 @@ pub fn tidy(text: Cow<'_, str>) -> Option<Cow<'_, str>> {
             // "Details at <link>" must not end on "at".
             words.pop_if(|last| is_one_of(last.trim_end_matches(':'), &["at", "on", "via", "see", "visit", "-", ""]));
         } else if !word.is_empty() && !is_blank(word) {
-            words.push(spoken_date(word).map_or_else(|| humanise(word), Cow::from));
+            words.push(match word {
+                ">" => "above".into(),
+                "GBP" => "Google listing".into(),
+                "YoY" => "in a year".into(),
+                _ => spoken_date(word).map_or_else(|| humanise(word), Cow::from),
+            });
         }
     }
     let tidied = words.join(" ");

@@ -94,6 +94,12 @@ pub const FACTS: &[Definition] = &[
         let sentence = s.earlier_figures()?;
         ["Suggest ", "suggest ", "recommend "].into_iter().find_map(|cue| short(sentence.split_once(cue)?.1))
     }),
+    fact("earlier_signal", "a rise that we last pointed out, if this season's idea answers it", HISTORY, |s| {
+        let idea = s.verbatim("season_idea")?;
+        let signal = phrases::sentences(s.last_said("vera")?).find(|sentence| sentence.contains('%'))?;
+        let is_answered = phrases::shared(signal, &phrases::topics(&idea).collect::<Vec<_>>()) > 0;
+        short(signal.rsplit(": ").next()?.trim_end_matches(" this week")).filter(|_| is_answered)
+    }),
     fact("earlier_figure", "a figure that we last quoted on this topic", HISTORY, |s| {
         short(s.earlier_figures()?.split_once(" — ")?.1).filter(|figure| figure.mentions(&["order", "booking", "sale"]))
     }),

@@ -18,7 +18,7 @@ use crate::{
 const CITED_FIGURES: usize = 4;
 const LONGEST_FIGURE: usize = 14;
 const LIVE_OFFERS: &[&str] = &["offer", "top_offer", "topic_offer", "service_offer", "trend_offer"];
-const OFFER_IDEAS: &[&str] = &["idea", "topic_idea", "old_offer"];
+const OFFER_IDEAS: &[&str] = &["idea", "topic_idea", "season_idea", "loyalty_idea", "old_offer"];
 
 /// What has been decided about a message before it is written.
 pub struct Brief<'a> {
@@ -114,7 +114,7 @@ impl Brief<'_> {
         Proposal {
             work: self.angle.work.into(),
             subject: if is_named { subject.text() } else { String::new() },
-            offer: idea.or(live).map(|(_, title)| title.to_owned()).unwrap_or_default(),
+            offer: idea.or(live).and_then(|(name, _)| sheet.verbatim(name)).unwrap_or_default(),
             offer_is_live: idea.is_none() && live.is_some(),
             digest_item_id: digest_id.unwrap_or_default().to_owned(),
             slots: if stated(&["slot_1"]).is_some() { sheet.slots().to_vec() } else { Vec::new() },

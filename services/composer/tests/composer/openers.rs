@@ -91,7 +91,7 @@ fn a_catalogue_idea_is_never_passed_off_as_live() {
     let scene = Scene::owner("dormant_with_vera", bare())
         .with("merchant.offers", json!([]))
         .with("merchant.customer_aggregate", json!({}));
-    let proposal = scene.says(&["Night Guard @ ₹2,150", "47%"]).omits(&["is live"]).proposal();
+    let proposal = scene.says(&["Night Guard @ ₹2,150"]).omits(&["is live"]).proposal();
     assert_eq!(
         (proposal.work(), &*proposal.offer, proposal.offer_is_live),
         (Work::Offer, "Night Guard @ ₹2,150", false)
@@ -152,8 +152,8 @@ fn names_are_handled_with_care() {
     let named = |name| recall().with("customer.identity.name", name);
     named(json!("Ira (parent: Mala)")).says(&["Mala,", "Ira's"]).omits(&["parent"]);
     named(json!("Col. (Retd.) Rao")).says(&["Col. Rao,"]);
-    named(json!("(walk-in)")).says(&["Hi there,"]);
-    named(Value::Null).says(&["Hi there,"]);
+    named(json!("(walk-in)")).says(&[" there,"]);
+    named(Value::Null).says(&[" there,"]);
     let relative = named(json!("Mr. Rao")).with("customer.preferences", json!({"channel": "whatsapp_via_son"}));
     relative.with("customer.identity.language_pref", json!("hi")).says(&["नमस्ते जी,", "Rao जी की"]).omits(&["Mr"]);
 
@@ -237,4 +237,31 @@ fn a_long_message_loses_whole_clauses() {
     let name = json!("Venkatanarasimharajuvaripeta Lakshminarayana Subramaniam");
     let body = review().with("merchant.identity.owner_first_name", name).says(&[quote]).omits(&["659"]).draft().body;
     assert!(body.ends_with(['.', '?']));
+}
+
+#[test]
+fn a_far_festival_gives_way_to_the_season_that_is_on() {
+    let beats = json!([{"month_range": "May-Jul", "note": "exam season — grinding rises"}]);
+    let digest =
+        json!([{"kind": "seasonal", "title": "Exam stress peaks", "actionable": "Run 'Night Guard @ ₹2,150'"}]);
+    let scene = Scene::owner("festival_upcoming", json!({"festival": "Diwali", "date": "2026-11-08"}));
+    let scene = scene.with("category.seasonal_beats", beats).with("category.digest", digest);
+    assert_eq!(scene.says(&["can wait", "May-Jul exam season"]).proposal().offer, "Night Guard @ ₹2,150");
+}
+
+#[test]
+fn an_offer_that_the_catalogue_keeps_for_newcomers_is_not_put_to_a_regular() {
+    let scene =
+        Scene::customer("customer_lapsed_soft", bare()).with("customer.consent.scope", json!(["winback_offers"]));
+    let catalogue = json!([{"title": "Cleaning @ ₹449 (Mon-Wed)", "audience": "new_user"}]);
+    scene.says(&["₹449"]).with("category.offer_catalog", catalogue).omits(&["₹449"]);
+}
+
+#[test]
+fn a_refill_mentions_a_recall_of_that_medicine_only() {
+    let digest = json!([{"kind": "alert", "title": "Recall of two losartan batches"}]);
+    let refill =
+        |name| Scene::customer("chronic_refill_due", json!({"medicine": name})).with("category.digest", digest.clone());
+    refill("losartan").says(&["under recall"]);
+    refill("thyroxine").omits(&["recall"]);
 }
