@@ -42,9 +42,9 @@ fn opener(bencher: Bencher) {
     bencher.bench(|| checker.draft(&cases, &case, &draft, false));
 }
 
-/// What the first message after a push adds.
+/// Parses and indexes its evidence as well.
 #[divan::bench]
-fn index_a_merchant(bencher: Bencher) {
+fn free_text(bencher: Bencher) {
     let request = CheckTextRequest {
         text: "Thanks.".into(),
         evidence: WORLD["merchants"][0].to_string().into(),

@@ -22,6 +22,9 @@ const HIGH_CONFIDENCE: f64 = 0.7;
 /// Each claim is looked for in all the evidence, so the text that is read is bounded. A longer one fails on its length.
 const LONGEST_TEXT: usize = 16 << 10;
 
+/// A smaller context is indexed anew each time, which costs less than keeping every one.
+const CACHED_FROM: usize = 4 << 10;
+
 struct Trade {
     index: Index,
     taboos: Taboos,
@@ -73,7 +76,7 @@ impl Checker {
         };
         let mut findings = against(&documents);
         // The conversation cannot be cached, so it is read only for a draft that the contexts alone do not support.
-        if let Some(said) = (!findings.passed()).then(|| conversation(case)).flatten() {
+        if let Some(said) = (!findings.passed()).then(|| conversation(case, &situation, to_customer)) {
             documents.push(&said);
             findings = against(&documents);
         }
@@ -91,7 +94,7 @@ impl Checker {
             json => serde_json::from_slice(json)
                 .map_err(|error| Status::invalid_argument(format!("the evidence is not JSON: {error}")))?,
         };
-        let index = Index::of(&evidence, Origin::Record);
+        let index = Index::of(&evidence);
         let body = reading::unmasked(bounded(&request.text));
         let grounds = Grounds {
             text: &Reading::of(&body),
@@ -120,13 +123,17 @@ impl Checker {
 
     fn trade(&self, category: &Document, situation: &Situation) -> Arc<Trade> {
         self.trades.get_or_derive(category.digest, category.payload.len(), || Trade {
-            index: Index::of(&situation.category, Origin::Background),
+            index: Index::of_context(&situation.category, Origin::Background),
             taboos: Taboos::of(situation.category()),
         })
     }
 
     fn record(&self, document: &Document, value: &Value) -> Arc<Index> {
-        self.records.get_or_derive(document.digest, document.payload.len(), || Index::of(value, Origin::Record))
+        let index = || Index::of_context(value, Origin::Record);
+        match document.payload.len() {
+            ..CACHED_FROM => Arc::new(index()),
+            bytes => self.records.get_or_derive(document.digest, bytes, index),
+        }
     }
 }
 
@@ -146,7 +153,7 @@ fn examine<'a>(body: &'a str, grounds: &Grounds, limits: Limits, taboos: Option<
 }
 
 /// What either side has said, and the work under discussion.
-fn conversation(case: &Case) -> Option<Index> {
+fn conversation(case: &Case, situation: &Situation, to_customer: bool) -> Index {
     let thread = case.thread.as_ref();
     let dialogue = thread.and_then(|thread| thread.dialogue.as_ref());
     let proposal = dialogue.and_then(|dialogue| dialogue.proposal.as_ref());
@@ -155,7 +162,10 @@ fn conversation(case: &Case) -> Option<Index> {
         .chain(dialogue.map(|dialogue| &dialogue.draft))
         .chain(proposal.iter().flat_map(|proposal| [&proposal.subject, &proposal.offer]))
         .chain(proposal.iter().flat_map(|proposal| &proposal.slots).map(|slot| &slot.label));
-    (case.inbound.is_some() || thread.is_some()).then(|| Index::of_conversation(lines.map(|line| bounded(line))))
+    // What the owner has said is not for their customers.
+    let earlier = situation.merchant().get("conversation_history").items().filter(|_| !to_customer);
+    let earlier = earlier.flat_map(|turn| turn.fields().filter_map(|(_, value)| value.text()).chain(turn.text()));
+    Index::of_conversation(lines.map(String::as_str).chain(earlier).map(bounded))
 }
 
 fn bounded(text: &str) -> &str {

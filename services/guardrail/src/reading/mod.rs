@@ -12,8 +12,8 @@ mod term;
 use std::{borrow::Cow, ops::Range};
 
 pub use figures::{Bound, Figure};
+pub use lexicon::{ByHash, Role, Unit, data_lines};
 use lexicon::{LEXICON, Sense};
-pub use lexicon::{Role, Unit, data_lines};
 use marks::*;
 pub use moments::{Mention, Moment};
 pub use scan::Shape;
@@ -114,8 +114,22 @@ impl<'a> Reading<'a> {
         self.parse();
     }
 
+    /// Like `read`, but leaves a text of plain words undivided.
+    pub fn skim(&mut self, text: &'a str) {
+        self.read_words(text);
+        let is_plain = |token: &Token| {
+            token.role == Role::None && matches!(token.shape, Shape::Word | Shape::Code | Shape::Sign(_))
+        };
+        if self.tokens.iter().all(is_plain) && !self.marks.has(UP | DOWN | STATE | DEED | FREE) {
+            self.figures.clear();
+            self.mentions.clear();
+        } else {
+            self.parse();
+        }
+    }
+
     /// Finds the clauses, dates and figures among the words that were read.
-    pub fn parse(&mut self) {
+    fn parse(&mut self) {
         self.divide();
         moments::find(self);
         figures::find(self);

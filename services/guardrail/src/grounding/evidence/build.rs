@@ -4,10 +4,10 @@ use serde_json::{Map, Value};
 use vera_domain::numbers;
 
 use super::{
-    Amount, Index, Origin, Place, Record, Standing, State,
+    Amount, Index, Origin, Place, Record, SHORT_VOCABULARY, Standing, State,
     field::{self, ACTIVE, Field},
 };
-use crate::reading::{Reading, Role, Shape, Term, Unit, marks::*};
+use crate::reading::{Reading, Role, Term, Unit, marks::*};
 
 /// Bounds the terms that describe one record, and so the cost of comparing it with a claim.
 const LONGEST_CONTEXT: usize = 28;
@@ -18,6 +18,8 @@ const COLUMNS: usize = 8;
 
 pub struct Builder<'a> {
     pub index: Index,
+    /// The document is a pushed context, rather than evidence that came with a text.
+    pub is_context: bool,
     pub reading: Reading<'a>,
     /// The terms of the record whose strings are being read.
     labels: Vec<Term>,
@@ -28,12 +30,14 @@ pub struct Builder<'a> {
 impl<'a> Builder<'a> {
     pub fn new(origin: Origin) -> Self {
         let index = Index { origin, records: vec![Record { origin, ..Record::default() }], ..Index::default() };
-        Self { index, reading: Reading::default(), labels: Vec::new(), unit: None }
+        Self { index, is_context: false, reading: Reading::default(), labels: Vec::new(), unit: None }
     }
 
     pub fn document(mut self, document: &'a Value) -> Index {
         self.index.terms.reserve(256);
         self.index.vocabulary.reserve(128);
+        self.index.records.reserve(16);
+        self.index.amounts.reserve(32);
         self.value(document, "", &Field::default(), 0);
         self.finish()
     }
@@ -44,8 +48,9 @@ impl<'a> Builder<'a> {
     }
 
     fn finish(mut self) -> Index {
-        self.index.vocabulary.sort_unstable();
-        self.index.vocabulary.dedup();
+        if self.index.vocabulary.len() > SHORT_VOCABULARY {
+            self.index.vocabulary.sort_unstable();
+        }
         self.index.deeds.sort_unstable();
         self.index.deeds.dedup();
         self.index
@@ -66,20 +71,11 @@ impl<'a> Builder<'a> {
     }
 
     fn field(&mut self, name: &'a str, record: usize) -> Field {
-        let field = match field::split_camel_case(name) {
-            Some(split) => Field::read(&Reading::of(&split), &mut self.index.terms),
-            None => {
-                self.reading.read_words(name);
-                let field = Field::read(&self.reading, &mut self.index.terms);
-                let is_value =
-                    |shape, role| !matches!(shape, Shape::Word) || matches!(role, Role::Month(_) | Role::Weekday(_));
-                if self.reading.tokens.iter().any(|token| is_value(token.shape, token.role)) {
-                    self.reading.parse();
-                    self.figures_and_dates(&Field::default(), record);
-                }
-                field
-            }
-        };
+        let (field, holds_values) = Field::named(name, &mut self.index.terms);
+        if holds_values {
+            self.reading.read(name);
+            self.figures_and_dates(&Field::default(), record);
+        }
         self.index.speaks_of_others |= field.marks.has(PEER | IDEA_KEY) || name == "source";
         if let Some(value) = field.period.filter(|_| self.index.origin == Origin::Record) {
             let period = Amount { value, unit: Unit::Time, direction: 0, period: None, implied: true };
@@ -92,8 +88,8 @@ impl<'a> Builder<'a> {
     /// Strings come first, since they say what the numbers beside them are about.
     fn object(&mut self, fields: &'a Map<String, Value>, name: &str, field: &Field, parent: usize) {
         let record = self.open_record(name, field, parent);
-        let is_envelope = fields.contains_key("payload");
-        let told = fields.iter().filter(|(name, value)| !field::is_bookkeeping(name, value, is_envelope));
+        let (is_envelope, is_context) = (parent == 0 && fields.contains_key("payload"), self.is_context);
+        let told = fields.iter().filter(|(name, value)| !field::is_bookkeeping(name, value, is_envelope, is_context));
         let text_of = |value: &'a Value| value.as_str().filter(|text| bare_number(text).is_none());
         let mut unit = field.unit;
         for (name, text) in told.clone().filter_map(|(name, value)| Some((name, text_of(value)?))) {

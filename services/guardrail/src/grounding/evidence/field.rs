@@ -1,11 +1,21 @@
 //! What the name of a field says about its value.
 
+use std::cell::RefCell;
+
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Span, Standing};
-use crate::reading::{Reading, Role, Shape, Term, Unit, marks::*};
+use crate::reading::{ByHash, Reading, Role, Shape, Term, Token, Unit, marks::*};
 
 pub const ACTIVE: Term = Term::of("active");
+const MOST_NAMES: usize = 2048;
+/// In terms.
+const LONGEST_NAME: usize = 16;
+
+thread_local! {
+    /// Documents differ, but their fields' names recur.
+    static NAMES: RefCell<ByHash<(Field, Vec<Term>, bool)>> = RefCell::default();
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Field {
@@ -28,9 +38,27 @@ pub struct Field {
 }
 
 impl Field {
-    /// Reads a name whose words are in `reading`, adding its terms to `terms`.
-    pub fn read(reading: &Reading, terms: &mut Vec<Term>) -> Self {
-        let start = terms.len();
+    /// Adds the name's terms to `terms`. Also tells whether the name holds a figure or a date, as "lapsed_180d" does.
+    pub fn named(name: &str, terms: &mut Vec<Term>) -> (Self, bool) {
+        NAMES.with_borrow_mut(|names| {
+            if names.len() >= MOST_NAMES {
+                names.clear();
+            }
+            let (field, own, holds_values) = names.entry(xxh3_64(name.as_bytes())).or_insert_with(|| {
+                let (split, mut reading, mut own) = (split_camel_case(name), Reading::default(), Vec::new());
+                reading.read_words(split.as_deref().unwrap_or(name));
+                let is_value = |token: &Token| {
+                    token.shape != Shape::Word || matches!(token.role, Role::Month(_) | Role::Weekday(_))
+                };
+                (Self::read(&reading, &mut own), own, reading.tokens.iter().any(is_value))
+            });
+            let start = terms.len();
+            terms.extend_from_slice(own);
+            (Self { terms: start..terms.len(), ..field.clone() }, *holds_values)
+        })
+    }
+
+    fn read(reading: &Reading, terms: &mut Vec<Term>) -> Self {
         let mut field = Self { hash: xxh3_64(reading.text.as_bytes()), marks: reading.marks, ..Self::default() };
         for (at, token) in reading.tokens.iter().enumerate() {
             terms.extend(token.term);
@@ -58,7 +86,7 @@ impl Field {
         if ["from", "was"].contains(&reading.word(0)) {
             field.marks |= PRIOR;
         }
-        field.terms = start..terms.len();
+        terms.truncate(LONGEST_NAME);
         field.is_clock = reading.tokens.len() == 1 && field.marks.has(CLOCK_KEY);
         let is_over = field.quality == Some((ACTIVE, true)) || field.marks.has(PRIOR) || reading.word(0) == "past";
         field.standing = match field.marks.has(OFFER_KEY) {
@@ -71,7 +99,7 @@ impl Field {
 }
 
 /// "dueDate" as "due_Date", or `None` when the name is not in camel case.
-pub fn split_camel_case(name: &str) -> Option<String> {
+fn split_camel_case(name: &str) -> Option<String> {
     let hump = |pair: &[u8]| matches!(pair, [b'a'..=b'z', b'A'..=b'Z' | b'0'..=b'9']);
     name.as_bytes().windows(2).any(hump).then(|| {
         let mut split = String::new();
@@ -87,11 +115,12 @@ pub fn split_camel_case(name: &str) -> Option<String> {
     })
 }
 
-/// Fields that the machinery adds, which say nothing to a reader.
-pub fn is_bookkeeping(name: &str, value: &serde_json::Value, is_envelope: bool) -> bool {
+/// Fields that the machinery adds, which say nothing to a reader. A context's history is read with the conversation.
+pub fn is_bookkeeping(name: &str, value: &serde_json::Value, is_envelope: bool, is_context: bool) -> bool {
     let internal_id = (name == "id" || name.ends_with("_id")) && value.as_str().is_some_and(|id| id.contains('_'));
     internal_id
         || (is_envelope && name == "expires_at")
+        || (is_context && name == "conversation_history")
         || ["suppression_key", "urgency", "vocab_taboo", "taboos", "tone_examples", "salutation_examples"]
             .contains(&name)
 }

@@ -97,7 +97,11 @@ impl<'a> Builder<'a> {
         self.index.values += 1;
         let is_timestamp = matches!(text.as_bytes(), [b'1' | b'2', _, _, _, b'-', _, _, b'-', _, _, b'T', ..]);
         let instant = is_timestamp.then(|| dates::parse_instant(text)).flatten();
-        self.reading.read(if instant.is_some() { text.get(..10).unwrap_or(text) } else { text });
+        match instant {
+            Some(_) => self.reading.skim(""),
+            None if field.marks.has(FREE) => self.reading.read(text),
+            None => self.reading.skim(text),
+        }
         match instant {
             Some(instant) => self.timestamp(text, dates::in_india(instant), field, record),
             None => self.figures_and_dates(field, record),
@@ -224,7 +228,7 @@ impl<'a> Builder<'a> {
     /// "Clinic Standards Board" also vouches for "CSB".
     fn initials(&mut self) {
         let (mut initials, mut count) = ([0; 8], 0);
-        for at in 0..=self.reading.tokens.len() {
+        for at in (0..=self.reading.tokens.len()).filter(|_| self.reading.tokens.len() > 1) {
             let word = self.reading.word(at);
             let is_word = self.reading.tokens.get(at).is_some_and(|token| token.shape == Shape::Word);
             match (word.bytes().next(), initials.get_mut(count)) {

@@ -58,6 +58,9 @@ pub struct State {
     pub holds: bool,
 }
 
+/// Scanning this many terms a few times is cheaper than sorting them.
+const SHORT_VOCABULARY: usize = 256;
+
 type Span = Range<usize>;
 
 /// One JSON object.
@@ -103,7 +106,7 @@ pub struct Index {
     moments: Found<Moment>,
     trends: Found<Trend>,
     states: Found<State>,
-    /// Sorted.
+    /// Sorted, unless it is short.
     vocabulary: Vec<Term>,
     /// The work that it records as done.
     deeds: Vec<Term>,
@@ -116,8 +119,14 @@ pub struct Index {
 }
 
 impl Index {
-    pub fn of(document: &Value, origin: Origin) -> Self {
-        build::Builder::new(origin).document(document)
+    pub fn of(evidence: &Value) -> Self {
+        build::Builder::new(Origin::Record).document(evidence)
+    }
+
+    pub fn of_context(context: &Value, origin: Origin) -> Self {
+        let mut builder = build::Builder::new(origin);
+        builder.is_context = true;
+        builder.document(context)
     }
 
     pub fn of_conversation<'a>(lines: impl Iterator<Item = &'a str>) -> Self {
@@ -125,7 +134,10 @@ impl Index {
     }
 
     pub fn mentions(&self, term: Term) -> bool {
-        term.is_in(&self.vocabulary)
+        match self.vocabulary.len() {
+            ..=SHORT_VOCABULARY => self.vocabulary.iter().any(|word| word.matches(term)),
+            _ => term.is_in(&self.vocabulary),
+        }
     }
 
     pub fn records_deed(&self, deed: Term) -> bool {
