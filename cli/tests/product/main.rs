@@ -7,6 +7,8 @@ mod console;
 mod contexts;
 mod conversations;
 mod durability;
+mod evaluation;
+mod experiments;
 mod harness;
 mod honeypot;
 mod model;

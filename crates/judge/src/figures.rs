@@ -9,6 +9,8 @@ use vera_domain::{Situation, dates, text};
 
 /// Counts up to this are how people talk ("3 posts", "2 minutes"), so they are not taken as claims.
 const SMALL_TALK: f64 = 12.0;
+/// India's emergency, ambulance, cyber fraud and mental health helplines.
+const HELPLINES: [f64; 4] = [112.0, 108.0, 1930.0, 14416.0];
 const MONEY_KEYS: &[&str] = &["price", "amount", "fee", "value", "inr", "cost", "balance", "revenue", "reward"];
 /// Words of a field's name that do not say what it measures.
 const QUALIFIERS: &[&str] = &["avg", "total", "pct", "30d", "7d", "count", "now", "delta", "vs"];
@@ -48,8 +50,10 @@ struct Operands<'a> {
 
 impl Evidence {
     pub fn of(situation: &Situation) -> Self {
-        let mut evidence = Self::default();
-        let mut operands = Operands { days: vec![dates::day_in_india(situation.now)], ..Operands::default() };
+        let today = dates::day_in_india(situation.now);
+        let calendar = [today.day().into(), today.tomorrow().unwrap_or(today).day().into(), today.year().into()];
+        let mut evidence = Self { plain: [&calendar[..], &HELPLINES].concat(), ..Self::default() };
+        let mut operands = Operands { days: vec![today], ..Operands::default() };
         for context in [&situation.merchant, &situation.customer, &situation.trigger] {
             evidence.read("", context, &mut operands);
         }
@@ -59,7 +63,6 @@ impl Evidence {
         evidence.derive(&operands);
         // The rest of a category may be quoted, but sums over all of it would excuse almost any figure.
         evidence.read("", &situation.category, &mut Operands::default());
-        evidence.hear(&dates::day_in_india(situation.now).to_string());
         evidence
     }
 
@@ -242,6 +245,7 @@ mod tests {
         for message in [
             "Calls fell 35% to 18; CTR is 2.1% against 3%. A study of 2,100 shops found 37% less waste.",
             "They opened 900 m away at ₹1,249, ₹150 under yours.",
+            "See you tomorrow, 27 Apr 2026. In an emergency call 112.",
             "26 calls behind your peers, or 59% fewer. About 2.4k views.",
             "81 of 540 (15%) have not come in 180 days. It is on 14 June at 7:30pm, in 49 days.",
             "कॉल ३५ प्रतिशत कम हैं। 3 posts भेज दूँ?",
