@@ -115,6 +115,6 @@ async fn offline_runs_and_online_aggregates_reach_a_real_mlflow() {
     let runs = mlflow.runs("offline_golden").await.unwrap();
     assert_eq!((runs.as_array().unwrap().len(), &runs[0]["info"]["status"]), (2, &json!("FINISHED")));
     assert_eq!(logged(&runs[0], "metrics", "cases_passed"), Some(&json!(1.0)));
-    assert!(logged(&runs[0], "params", "version.dip").is_some(), "{runs}");
+    assert!(logged(&runs[0], "params", "version.performance").is_some(), "{runs}");
     assert!(!runs.to_string().contains("Charu"), "no message text is logged");
 }

@@ -1,7 +1,7 @@
 //! The faults in a message that a program can see. Whether the message is good still takes a reader.
 
 use serde::{Deserialize, Serialize};
-use vera_domain::{Situation, text};
+use vera_domain::{Loose, Situation, text};
 
 use crate::{bot::Action, figures::Evidence};
 
@@ -91,7 +91,7 @@ pub fn opener(action: &Action, situation: &Situation, evidence: &Evidence) -> Ve
     ];
     findings.extend(wants_hindi(action, situation).map(|wanted| {
         let fault = if wanted { "no Hindi for a Hindi speaker" } else { "Hindi for someone who did not ask for it" };
-        Check::RightLanguage.that(wanted == has_hindi(&action.body), fault)
+        Check::RightLanguage.that(wanted == has_hindi(&action.body, situation), fault)
     }));
     findings.extend(body(&action.body, text::OPENER_LIMIT, situation, evidence));
     findings
@@ -190,8 +190,13 @@ pub fn wants_hindi(action: &Action, situation: &Situation) -> Option<bool> {
     (!listed.is_empty() && !(hindi && regional)).then_some(hindi)
 }
 
-fn has_hindi(body: &str) -> bool {
-    body.chars().any(text::is_devanagari) || text::words(&text::fold(body)).any(|word| HINDI_WORDS.contains(&word))
+/// A name keeps its script in any language, so names do not count.
+fn has_hindi(body: &str, situation: &Situation) -> bool {
+    let identities = [situation.merchant().get("identity"), situation.customer().get("identity")];
+    let names = identities.into_iter().flat_map(Loose::fields).filter_map(|(_, name)| name.text());
+    let names = text::fold(&names.collect::<Vec<_>>().join(" "));
+    let hindi = |word: &&str| word.chars().any(text::is_devanagari) || HINDI_WORDS.contains(word);
+    text::words(&text::fold(body)).filter(hindi).any(|word| text::words(&names).all(|name| name != word))
 }
 
 #[cfg(test)]
@@ -207,6 +212,14 @@ mod tests {
         let body = "Late deliveries cost ₹1,500, or 2.35% of 15.5 orders.";
         assert!(["deliver", "₹1500", "1,500", "2.35%", "LATE"].iter().all(|phrase| says(body, phrase)));
         assert!(!["liver", "150", "500", "35%", "15"].iter().any(|phrase| says(body, phrase)));
+    }
+
+    #[test]
+    fn a_name_in_devanagari_does_not_make_a_message_hindi() {
+        let merchant = Arc::new(json!({"identity": {"name": "फूल घर"}}));
+        let situation = Situation { merchant, ..Situation::default() };
+        let bodies = ["This is फूल घर.", "फूल घर से नमस्ते", "Order ready hai"];
+        assert_eq!(bodies.map(|body| has_hindi(body, &situation)), [false, true, true]);
     }
 
     #[test]

@@ -154,7 +154,8 @@ impl Evidence {
         for (one, low) in &operands.counts {
             for (_, high) in operands.counts.iter().filter(|(other, high)| high > low && same_measure(one, other)) {
                 self.plain.push(high - low);
-                self.percents.extend([100.0 * (high - low) / high, 100.0 * (high - low) / low]);
+                let (gap, sum) = (high - low, high + low);
+                self.percents.extend([gap / high, gap / low, low / sum, high / sum].map(|ratio| 100.0 * ratio));
             }
         }
         let today = operands.days.first().copied().unwrap_or_default();
@@ -233,7 +234,7 @@ mod tests {
                 "merchant_id": "m_777",
                 "performance": {"views": 2410, "calls": 18, "ctr": 0.021, "delta_7d": {"calls_pct": -0.35}},
                 "offers": [{"title": "Rose bunch @ ₹1,399"}],
-                "customer_aggregate": {"total": 540, "lapsed_180d_plus": 81},
+                "customer_aggregate": {"total": 540, "lapsed_180d_plus": 81, "web_orders": 330, "shop_orders": 170},
             })),
             trigger: Arc::new(json!({"payload": {"their_offer": "Rs. 1249", "distance_km": 0.9, "on": "2026-06-14"}})),
             ..Situation::default()
@@ -246,6 +247,7 @@ mod tests {
             "Calls fell 35% to 18; CTR is 2.1% against 3%. A study of 2,100 shops found 37% less waste.",
             "They opened 900 m away at ₹1,249, ₹150 under yours.",
             "See you tomorrow, 27 Apr 2026. In an emergency call 112.",
+            "66% of your orders come from the web.",
             "26 calls behind your peers, or 59% fewer. About 2.4k views.",
             "81 of 540 (15%) have not come in 180 days. It is on 14 June at 7:30pm, in 49 days.",
             "कॉल ३५ प्रतिशत कम हैं। 3 posts भेज दूँ?",

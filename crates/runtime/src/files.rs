@@ -51,6 +51,11 @@ pub fn parse_records<T: DeserializeOwned>(text: &str, path: &Path) -> Result<Vec
 fn located(path: &Path, first_line: usize, error: &serde_json::Error) -> FileError {
     let message = error.to_string();
     let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
+    let cause = if error.is_data() {
+        cause.to_owned()
+    } else {
+        format!("not valid JSON at column {}: {cause}", error.column())
+    };
     FileError::new(path, Some(first_line + error.line().saturating_sub(1)), cause)
 }
 
@@ -79,6 +84,7 @@ mod tests {
     #[test]
     fn an_error_names_the_line_and_the_cause() {
         assert!(read("{\"id\":1}\n{}").unwrap_err().to_string().ends_with("line 2: missing field `id`"));
-        assert_eq!(read("{\"id\":1}\n\n{\"id\" 2}").unwrap_err().line, Some(3));
+        let error = read("{\"id\":1}\n\n{\"id\":NaN}").unwrap_err();
+        assert_eq!((error.line, &*error.cause), (Some(3), "not valid JSON at column 7: expected value"));
     }
 }

@@ -44,6 +44,8 @@ pub struct Session<'a> {
     pub opted_out: HashSet<Recipient>,
     /// For each injected trigger not yet answered, the words that would show that its news was used.
     pub awaited: HashMap<String, Vec<String>>,
+    /// The bot held contexts before this run, so a tick may also carry messages for other merchants.
+    shared: bool,
     offline: bool,
     progress: ProgressBar,
 }
@@ -60,6 +62,7 @@ impl<'a> Session<'a> {
             record: Record::default(),
             opted_out: HashSet::new(),
             awaited: HashMap::new(),
+            shared: false,
             offline: false,
             progress: crate::progress(1 + TICKS + REPLAYS.len()),
         }
@@ -79,8 +82,10 @@ impl<'a> Session<'a> {
             Err(failure) => self.failed("/v1/metadata", &failure),
         }
 
+        self.record.notes.extend(loose_ends(world));
         let mut contexts: Vec<_> = world.contexts().cloned().collect();
-        if held > 0 {
+        self.shared = held > 0;
+        if self.shared {
             let tag = crate::fresh_tag();
             contexts = contexts.iter().map(|context| context.tagged(&tag).with_tagged_category(&tag)).collect();
             self.record.notes.push(format!("The bot already held {held} contexts, so this run's ids end in _{tag}."));
@@ -227,6 +232,7 @@ impl<'a> Session<'a> {
         let fault = format!("{} actions in one tick", tick.actions.len());
         self.record.findings.push(Check::ContractKept.that(tick.actions.len() <= MOST_ACTIONS, fault));
         tick.actions.truncate(MOST_ACTIONS);
+        tick.actions.retain(|action| !self.shared || self.told.get(Scope::Merchant, &action.merchant_id).is_some());
         tick.actions
     }
 
@@ -276,6 +282,14 @@ impl<'a> Session<'a> {
             }
         }
     }
+}
+
+/// Data with a broken reference is still played, as the real judge's may be, but the report says so.
+fn loose_ends(world: &World) -> Option<String> {
+    let merchants = world.of(Scope::Merchant).filter(|merchant| world.category_of(merchant).is_none());
+    let triggers = world.of(Scope::Trigger).filter(|trigger| world.merchant_of(trigger).is_none());
+    let ids: Vec<_> = merchants.chain(triggers).map(|context| &context.id).collect();
+    Some(format!("Contexts whose category or merchant is not in the data: {}, such as {}.", ids.len(), ids.first()?))
 }
 
 fn contexts_held(health: &Value) -> u64 {
