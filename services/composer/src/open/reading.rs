@@ -65,8 +65,10 @@ impl Reading {
         let item = subject.as_ref().map(|subject| render(&subject.value));
         let named: Vec<&str> =
             subject.iter().map(|subject| &subject.label).chain(&item).flat_map(|name| text::words(name)).collect();
-        let matter =
-            phrase(nouns.iter().filter(|noun| !named.contains(noun) && phrases::shared(noun, &named) == 0), sheet);
+        let is_named = |noun: &str| named.contains(&noun) || phrases::shared(noun, &named) > 0;
+        // "boiler permit" says all that "trade_permit" does.
+        let is_whole = item.as_ref().zip(nouns.last()).is_some_and(|(item, head)| phrases::holds_phrase(item, head));
+        let matter = phrase(nouns.iter().filter(|noun| !is_whole && !is_named(noun)), sheet);
         let thing = joined([item.as_deref(), matter.as_ref().map(render).as_deref()]);
         let topic = joined([item.as_deref(), matter.as_ref().and_then(Value::as_text)]);
         let noun = phrase(nouns.iter(), sheet);

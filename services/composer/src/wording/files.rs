@@ -23,6 +23,8 @@ static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/wording");
 pub struct File {
     #[serde(skip)]
     path: PathBuf,
+    #[serde(skip)]
+    pub is_built_in: bool,
     version: u32,
     /// Placeholders that the code supplies.
     #[serde(default)]
@@ -65,6 +67,7 @@ pub fn read(folders: &[&Path]) -> Result<Vec<File>, FileError> {
     let built_in = BUILT_IN.dirs().flat_map(Dir::files).filter(|file| is_toml(file.path()));
     let mut files: Vec<File> = built_in
         .map(|file| File::parse(file.path(), file.contents_utf8().unwrap_or_default()))
+        .map(|file| file.map(|file| File { is_built_in: true, ..file }))
         .collect::<Result<_, _>>()?;
     for folder in folders {
         let paths = toml_files(folder)?;

@@ -99,7 +99,7 @@ impl Wording {
         let mut compiled = BTreeMap::new();
         for file in files {
             for (name, raw) in section(file) {
-                let entry = compile(raw, &Scope { lines: &self.index, file });
+                let entry = compile(raw, &Scope { lines: &self.index, file, files });
                 compiled.insert(name.as_str(), entry.map_err(|cause| file.error(format!("{what} `{name}`: {cause}")))?);
             }
         }

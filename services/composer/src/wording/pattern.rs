@@ -36,11 +36,14 @@ enum Origin {
 pub struct Scope<'a> {
     pub(super) lines: &'a HashMap<String, usize>,
     pub(super) file: &'a File,
+    pub(super) files: &'a [File],
 }
 
 impl Scope<'_> {
+    /// The file's, then each of the operator's other files', since any of them may have replaced a part.
     pub fn version(&self) -> String {
-        self.file.versioned_name()
+        let others = self.files.iter().filter(|file| !file.is_built_in && !std::ptr::eq(*file, self.file));
+        std::iter::once(self.file).chain(others).map(File::versioned_name).collect::<Vec<_>>().join("+")
     }
 }
 

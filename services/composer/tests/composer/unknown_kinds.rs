@@ -9,7 +9,7 @@ use crate::scene::Scene;
 fn fields_are_read_by_name_type_and_unit() {
     let cases = [
         (
-            "permit_expiring",
+            "trade_permit_expiring",
             json!({"permit": "signage permit", "expires_on": "21/06/2026", "late_fee_inr": "1,50,000"}),
             &["your signage permit will expire on 21 Jun", "late fee is ₹1,50,000"][..],
         ),
