@@ -68,15 +68,6 @@ pub const FACTS: &[Definition] = &[
         let title = s.live_offer_about("deliver").filter(|offer| phrases::mentions(offer.title, &["free"]))?.title;
         numbers::parse(title.split_once(" > ")?.1).map(Value::Money)
     }),
-    fact(
-        "bulk_price",
-        "a suggested price for bulk orders",
-        "a suggestion: the live offer's price less about a tenth",
-        |s| {
-            let price = s.offer().filter(|_| !s.for_customer)?.price().filter(|price| *price >= 50.0)?;
-            Some(Value::Money((price * 0.9 / 5.0).round() * 5.0))
-        },
-    ),
 ];
 
 /// Its first step only.

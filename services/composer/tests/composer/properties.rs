@@ -163,8 +163,7 @@ proptest! {
             prop_assert!(draft.template.as_ref().unwrap().params.iter().all(|param| !param.is_empty()));
 
             let known = traceable(&scene, draft);
-            let asserted = body.split_inclusive(['.', '।']).filter(|sentence| !["suggest", "sujhav", "सुझाव"].iter().any(|cue| sentence.contains(cue)));
-            for figure in figures(&asserted.collect::<String>()) {
+            for figure in figures(body) {
                 prop_assert!(known.contains(&figure), "{figure} is from nowhere in {body}");
             }
             if scene.case.is_for_customer() && !opening.to_owner {
