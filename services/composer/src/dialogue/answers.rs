@@ -36,7 +36,9 @@ impl Turn<'_> {
         // A wide topic gives way to a record that has the question's own words.
         let (narrow, wide) = topics.split_at(topics.partition_point(|topic| *topic < Topic::Process));
         let is_bare = message.subjects().is_empty();
-        (narrow.first().and_then(|topic| self.answer_on(*topic)))
+        // A loose topic that does not apply gives way to the next, and any other settles what is asked.
+        let tried = narrow.iter().position(|topic| !matches!(topic, Topic::Undo | Topic::Advice | Topic::Fee));
+        (narrow.iter().take(tried.map_or(narrow.len(), |last| last + 1)).find_map(|topic| self.answer_on(*topic)))
             .or_else(|| self.answer_from_records())
             .or_else(|| wide.iter().filter(|_| narrow.is_empty()).find_map(|topic| self.answer_on(*topic)))
             .or_else(|| (is_customer && message.names_a_time()).then(|| self.answer_on(Topic::Slots))?)

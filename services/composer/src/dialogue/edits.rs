@@ -56,6 +56,9 @@ impl Turn<'_> {
             return self
                 .say("reply.passed_on", "They want terms that only a person can agree to, so it is handed over.");
         }
+        if self.work() == Work::Summary {
+            return self.deliver();
+        }
         if self.stage() == Stage::Requested {
             self.pass_on(TaskKind::Handoff, "Hold the request made in this conversation, since they want a change");
         }

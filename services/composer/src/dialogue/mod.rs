@@ -13,7 +13,7 @@ mod turn;
 mod work;
 
 use vera_domain::text;
-use vera_proto::{Case, Cases, History, Intent, Language, Move, Screening, Stage};
+use vera_proto::{Case, Cases, History, Intent, Language, Move, Screening, Stage, Work};
 use vera_runtime::situation;
 
 use self::turn::Turn;
@@ -28,8 +28,13 @@ impl Composer {
     pub(crate) fn understand<'a>(&self, case: &'a Case, screening: Option<&Screening>) -> Reading<'a> {
         let text = case.inbound.as_ref().map_or("", |inbound| &inbound.text);
         let repeated = case.history.as_ref().filter(|history| history.last_inbound == text::fingerprint(text));
+        let dialogue = case.thread.as_ref().and_then(|thread| thread.dialogue.as_ref());
         let setting = Setting {
             from_customer: case.is_for_customer(),
+            has_work_to_send: dialogue.is_some_and(|dialogue| {
+                dialogue.stage() == Stage::Drafted
+                    || dialogue.proposal.iter().any(|proposal| proposal.work() == Work::Order)
+            }),
             repeats: repeated.map_or(0, |history| history.last_inbound_count),
             scam: screening.filter(|found| found.signs().next().is_some()).map_or(0.0, |found| found.confidence),
         };

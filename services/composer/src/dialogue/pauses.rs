@@ -14,6 +14,9 @@ const WORKING_HOURS: std::ops::Range<i8> = 9..21;
 
 impl Turn<'_> {
     pub(super) fn opt_out(&mut self) -> Move {
+        if self.reading.message.shows(&[Sign::Human]) {
+            self.pass_on(TaskKind::CallBack, "They want no messages, but may want a call");
+        }
         self.enter(Stage::Closed);
         self.end("They asked for no more messages. Nothing more is sent until they write START.")
     }

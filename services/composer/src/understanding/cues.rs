@@ -34,6 +34,8 @@ pub enum Cue {
     Personal,
     /// "Reply STOP": an instruction for leaving someone else's messages.
     Footer,
+    /// "Don't send", which may mean the work or our messages.
+    DontSend,
     Filler,
     Padding,
     /// Monday is 1.
@@ -112,6 +114,9 @@ pub enum Topic {
     Privacy,
     Identity,
     Status,
+    Undo,
+    Advice,
+    Fee,
     Rival,
     Batches,
     Plan,

@@ -55,12 +55,19 @@ impl Evidence<'_> {
             return for_good || !names_a_pause || chance > self.chance(&["later"]);
         }
         if !self.shows(&[Sign::Leave]) {
+            let is_narrowed = self.shows(&[Sign::Work, Sign::But, Sign::Change, Sign::Later, Sign::NoObjection]);
+            if self.has(Cue::DontSend) && !self.setting.has_work_to_send && !is_narrowed && !self.is_timed() {
+                return !self.has(Cue::NotOurMessages) && self.chance(&["opt_out", "decline", "abuse"]) >= EVEN;
+            }
             let is_about_us = self.shows(&[Sign::Contact, Sign::Forever])
                 && !self.has(Cue::NotOurMessages)
                 && !self.shows(&[Sign::Work, Sign::But, Sign::Change, Sign::Later]);
             let refuses = is_negative && is_about_us && self.chance(&["opt_out", "decline", "abuse"]) >= EVEN;
             return (refuses
-                || (chance >= SURE && message.words.len() > 2 && !self.shows(&[Sign::Work, Sign::Yes, Sign::Go])))
+                || (chance >= SURE
+                    && (is_negative || !message.asks())
+                    && message.words.len() > 2
+                    && !self.shows(&[Sign::Work, Sign::Yes, Sign::Go])))
                 && !self.shows(&[Sign::NoObjection, Sign::Quoted]);
         }
         // "Don't message today" may ask for less than "stop messaging me today itself".
@@ -151,6 +158,7 @@ impl Evidence<'_> {
         match () {
             () if self.setting.from_customer && wants_a_time && !gets_back => Intent::Reschedule,
             () if self.says_go_now() => Intent::Accept,
+            () if !defers && !busy && self.shows(&[Sign::Go]) && self.has(Cue::ForAWhile) => Intent::Accept,
             () if defers || busy => Intent::Later,
             () if asks && !gets_back && chance < CERTAIN => Intent::Question,
             () if self.shows(&[Sign::Change]) => Intent::Edit,

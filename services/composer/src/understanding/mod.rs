@@ -26,6 +26,8 @@ pub struct Reader {
 #[derive(Clone, Copy, Default)]
 pub struct Setting {
     pub from_customer: bool,
+    /// A draft or an order is waiting to be sent, so "don't send" may well mean that.
+    pub has_work_to_send: bool,
     /// How many times in a row they have already sent this very text.
     pub repeats: u32,
     /// The scam screen's probability, when it can say what gave the message away.
