@@ -27,6 +27,7 @@ async fn scripted_conversations_go_as_written() {
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
+#[expect(clippy::print_stdout, reason = "the transcript is for reading")]
 async fn play(vera: &Vera, script: &str) -> Vec<String> {
     let lines: Vec<&str> = script.lines().filter(|line| !line.is_empty()).collect();
     let (title, start) = lines[0].rsplit_once(": ").unwrap();
