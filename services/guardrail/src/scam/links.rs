@@ -89,10 +89,11 @@ fn read(text: &str, from: usize, run: Range<usize>) -> Option<Link> {
     let host = authority.split(':').next()?;
     let (name, ending) = host.rsplit_once('.')?;
     let registered = psl::suffix(host.as_bytes()).is_some_and(|suffix| suffix.is_known());
+    let reads_on = ending == "in" && [" the ", " a ", " my ", " your "].iter().any(|word| rest.starts_with(word));
     let is_link = scheme.is_some()
         || (host.parse::<Ipv4Addr>().is_ok() && !tail.is_empty())
         || (registered && (name.starts_with("www.") || tail.len() > 1 || name.contains('-')))
-        || (is_usual(ending) && name.len() > 2 && !written.rsplit('.').next().is_some_and(is_capitalised));
+        || (is_usual(ending) && !reads_on && name.len() > 2 && !written.rsplit('.').next().is_some_and(is_capitalised));
     let worded = scheme.is_some() || !tail.is_empty() || name.contains(|letter: char| letter.is_ascii_alphabetic());
     let place = scheme.map_or(start, |scheme| run.start - scheme.len())..path + tail.len();
     (is_link && worded).then(|| Link { place, path, destination: destination(host, ending, &lower) })
@@ -176,8 +177,15 @@ mod tests {
 
     #[test]
     fn missing_spaces_amounts_and_addresses_are_not_links() {
-        for text in ["done.In the evening", "ok.so what", "Rs.500.00", "a.b@example.com", "ravi.shop@ybl", "1.5GB/day"]
-        {
+        for text in [
+            "done.In the evening",
+            "home.in the evening",
+            "ok.so what",
+            "Rs.500.00",
+            "a.b@example.com",
+            "ravi.shop@ybl",
+            "1.5GB/day",
+        ] {
             assert!(find(text).is_empty(), "{text}");
         }
     }

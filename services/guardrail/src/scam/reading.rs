@@ -132,5 +132,6 @@ fn add_cues(wording: &str, traits: &mut Vec<&'static str>) {
     if cues.has("call") && traits.contains(&"phone") && !cues.has("dispute") {
         traits.push("asks_call");
     }
-    traits.extend(cues.names());
+    // An offer to pay is not a demand.
+    traits.extend(cues.names().filter(|name| *name != "pay" || !cues.has("own_payment")));
 }
