@@ -187,7 +187,8 @@ pub fn wants_hindi(action: &Action, situation: &Situation) -> Option<bool> {
     let listed: Vec<_> = listed.flat_map(|names| text::words(&names).map(str::to_owned).collect::<Vec<_>>()).collect();
     let hindi = listed.iter().any(|name| name.starts_with("hi"));
     let regional = listed.iter().any(|name| !name.starts_with("hi") && !name.starts_with("en"));
-    (!listed.is_empty() && !(hindi && regional)).then_some(hindi)
+    let either = listed.is_empty() || (hindi && regional);
+    (!either).then_some(hindi)
 }
 
 /// A name keeps its script in any language, so names do not count.

@@ -256,7 +256,7 @@ impl<'a> Session<'a> {
                     !pushes.any(|push| push.tick.is_some() && push.context_id == merchant.id)
                 };
                 let chosen = merchants.iter().filter(untouched).take(5).enumerate();
-                chosen.map(|(index, own)| news::performance(own, (index + tick / 2) % 2 == 0, now, random)).collect()
+                chosen.map(|(index, own)| news::performance(own, index % 2 == tick / 2 % 2, now, random)).collect()
             }
             8 => merchants.iter().take(5).map(|merchant| news::customer(merchant, now, random)).collect(),
             _ => Vec::new(),
