@@ -120,8 +120,10 @@ impl<'a> Claim<'a> {
             let is_it = |own: Fact<Amount>| {
                 own.origin() == Origin::Record && own.what.unit == self.figure.unit && own.metrics() & metrics != 0
             };
+            let is_bare_count = fact.has(COUNT_KEY) && fact.own_terms().is_empty();
             fact.metrics() == 0
                 && metrics != 0
+                && !is_bare_count
                 && self.clause.shared(fact) & self.clause.specific == 0
                 && self.grounds.evidence.amounts().any(is_it)
         };

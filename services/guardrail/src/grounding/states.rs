@@ -32,7 +32,10 @@ pub fn check(grounds: &Grounds, findings: &mut Findings) {
         let itself = focus.among(&[quality]);
         let closeness = |state: &Fact<State>| {
             let shared = focus.shared(state) & !itself & if token.has(OPINION) { focus.specific } else { u32::MAX };
-            (shared != 0 || (token.has(SOLE) && state.origin() == Origin::Record)).then(|| shared.count_ones())
+            // One word in common with a catalogue idea does not make a season that "is running" an offer.
+            let needed = if state.origin() == Origin::Background && !clause.marks.has(OFFER_KEY) { 2 } else { 1 };
+            (shared.count_ones() >= needed || (token.has(SOLE) && state.origin() == Origin::Record))
+                .then(|| shared.count_ones())
         };
         let actual = |state: &Fact<State>| {
             state.what.holds

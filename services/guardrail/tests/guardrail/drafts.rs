@@ -39,7 +39,7 @@ fn answering(text: &str, closed_tasks: &[TaskKind]) -> Case {
 fn batch(case: &Case) -> Cases {
     let category = json!({
         "voice": {"vocab_taboo": ["instant glow", "FDA-approved (unless it is)"]},
-        "offer_catalog": [{"title": "Threading @ ₹49"}],
+        "offer_catalog": [{"title": "Threading @ ₹49"}, {"title": "Bridal Trial @ ₹999"}],
         "peer_stats": {"avg_calls_30d": 31},
         "digest": [{"title": "Scalp massage lifts rebooking 22%", "source": "Salon Ledger"}],
     });
@@ -127,6 +127,8 @@ fn a_customer_is_told_neither_private_figures_nor_offers_that_are_not_live() {
 #[test]
 fn an_owner_may_be_offered_an_idea_but_not_told_that_it_runs() {
     assert_passes(&to_owner(), "I'd start with \"Threading @ ₹49\".");
+    assert_passes(&to_owner(), "The bridal season is running.");
+    assert_eq!(errors(&to_owner(), "The bridal trial is running."), ["hallucination"]);
     assert_eq!(errors(&to_owner(), "Your Threading @ ₹49 is popular."), ["hallucination"]);
     assert_eq!(errors(&to_owner(), "I'd start with \"Threading @ ₹59\"."), ["hallucination"]);
 }
