@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::Path};
 use serde::Deserialize;
 use vera_runtime::files::{self, FileError};
 
-use crate::{prompt::parse_toml, wire::Tokens};
+use crate::wire::Tokens;
 
 const UNLISTED: &str = "*";
 
@@ -52,7 +52,7 @@ fn is_version_of(name: &str, listed: &str) -> bool {
 }
 
 fn read(path: &Path, text: &str) -> Result<BTreeMap<String, Price>, FileError> {
-    let prices: BTreeMap<String, Price> = parse_toml(path, text)?;
+    let prices: BTreeMap<String, Price> = files::parse_toml(path, text)?;
     let is_sane = |price: &Price| [price.input, price.output].iter().all(|dollars| (0.0..=1e6).contains(dollars));
     match prices.iter().find(|(_, price)| !is_sane(price)) {
         Some((model, _)) => Err(FileError::new(path, None, format!("the price of {model} must be from 0 to 1000000"))),

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, de::DeserializeOwned};
-use vera_runtime::files::{self, FileError};
+use serde::Deserialize;
+use vera_runtime::files::{self, FileError, parse_toml};
 
 const ENDING: &str = ".prompt.toml";
 
@@ -63,13 +63,6 @@ impl Prompt {
     pub fn id(&self) -> String {
         format!("{}@{}", self.name, self.version)
     }
-}
-
-pub(crate) fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, FileError> {
-    toml::from_str(text).map_err(|error| {
-        let line = error.span().and_then(|span| text.get(..span.start)).map(|before| before.matches('\n').count() + 1);
-        FileError::new(path, line, error.message())
-    })
 }
 
 #[cfg(test)]

@@ -48,6 +48,14 @@ pub fn parse_records<T: DeserializeOwned>(text: &str, path: &Path) -> Result<Vec
     Ok(records)
 }
 
+/// TOML that came from `path`.
+pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, FileError> {
+    toml::from_str(text).map_err(|error| {
+        let line = error.span().and_then(|span| text.get(..span.start)).map(|head| head.split('\n').count());
+        FileError::new(path, line, error.message())
+    })
+}
+
 fn located(path: &Path, first_line: usize, error: &serde_json::Error) -> FileError {
     let message = error.to_string();
     let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);

@@ -4,7 +4,7 @@ use std::{fs, process::Stdio};
 
 use super::*;
 use crate::{
-    harness::{command, demo_context},
+    harness::{command, demo_context, eventually},
     parts::Parts,
 };
 
@@ -94,6 +94,27 @@ async fn the_log_names_the_failure_and_holds_no_key_or_text() {
 }
 
 #[tokio::test]
+async fn a_call_is_traced_with_genai_attributes_and_no_text() {
+    let (provider, collector) = (Provider::start(honest).await, MockServer::builder().start().await);
+    Mock::given(method("POST")).respond_with(ResponseTemplate::new(200)).mount(&collector).await;
+    let mut serve = command(&["serve", "--llm-url", &provider.0.uri(), "--llm-model=gpt-4o"]);
+    serve.env("OTEL_EXPORTER_OTLP_ENDPOINT", collector.uri()).env("OTEL_BSP_SCHEDULE_DELAY", "50");
+    let vera = Vera::start(serve);
+    vera.load_demo().await;
+    let action = vera.open("demo_competitor").await;
+    let spans = eventually("the judge's span", async || {
+        let requests = collector.received_requests().await?;
+        let spans: String = requests.iter().map(|request| String::from_utf8_lossy(&request.body)).collect();
+        spans.contains("judge@").then_some(spans)
+    })
+    .await;
+    for expected in ["chat gpt-4o", "gen_ai.provider.name", "gen_ai.usage.input_tokens", "opener@"] {
+        assert!(spans.contains(expected), "{expected}");
+    }
+    assert!(!spans.contains(action["template_params"][0].as_str().unwrap()));
+}
+
+#[tokio::test]
 async fn once_the_days_cap_is_spent_nothing_is_asked() {
     let provider = Provider::start(honest).await;
     let vera = provider.vera(&["--llm-daily-cap=0.003"]).await;
@@ -136,7 +157,7 @@ async fn no_phone_number_reaches_the_provider_and_no_pushed_text_its_instruction
     let opener = vera.open("demo_competitor").await;
     vera.reply(&opener, 2, "Who opened near me? My number is 90000 54321").await;
     let scored = async || (provider.asked("answer_relevancy").await.len() == 3).then_some(());
-    crate::harness::eventually("the scores", scored).await;
+    eventually("the scores", scored).await;
 
     let requests = provider.requests().await;
     let sent: Vec<_> = requests.iter().map(|request| String::from_utf8_lossy(&request.body)).collect();

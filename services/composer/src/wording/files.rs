@@ -8,7 +8,7 @@ use std::{
 use include_dir::{Dir, include_dir};
 use serde::Deserialize;
 use vera_llm::Prompt;
-use vera_runtime::files::{FileError, read_text};
+use vera_runtime::files::{FileError, parse_toml, read_text};
 
 use super::RawVariant;
 use crate::{
@@ -46,11 +46,7 @@ pub struct File {
 
 impl File {
     fn parse(path: &Path, text: &str) -> Result<Self, FileError> {
-        let file: Self = toml::from_str(text).map_err(|error| {
-            let line = error.span().and_then(|span| text.get(..span.start)).map(|head| head.split('\n').count());
-            FileError::new(path, line, error.message())
-        })?;
-        Ok(Self { path: path.to_owned(), ..file })
+        Ok(Self { path: path.to_owned(), ..parse_toml(path, text)? })
     }
 
     pub fn versioned_name(&self) -> String {
