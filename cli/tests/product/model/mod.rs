@@ -77,7 +77,8 @@ fn hangs() -> ResponseTemplate {
 
 /// The draft that the model was given, ending on an exclamation mark.
 fn reworded(data: &Value) -> String {
-    data["draft"].as_str().unwrap().trim_end_matches(['.', '।']).to_owned() + "!"
+    let draft = data["draft"].as_str().unwrap();
+    draft.strip_suffix(['.', '।']).unwrap_or(draft).to_owned() + "!"
 }
 
 /// Rewords faithfully, and as a judge passes everything.

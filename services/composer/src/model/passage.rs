@@ -14,6 +14,8 @@ use crate::facts::{
 const ALERT: u8 = 4;
 /// Bounds what one pushed field can add to the cost of a call.
 const LONGEST_FACT: usize = 400;
+/// How the brief speaks of things, which a weak model copies into the message.
+const BRIEF_WORDS: &[&str] = &["the reader", "the customer", "the owner", "live offer is", "trigger", "Hinglish"];
 
 pub struct Passage<'a> {
     plan: &'a Draft,
@@ -100,6 +102,42 @@ impl<'a> Passage<'a> {
         let figures = self.stated().filter(|value| phrases::has_digit(value));
         let keeps_figures = 2 * figures.clone().filter(|figure| holds_phrase(text, figure)).count() >= figures.count();
         let keeps_essentials = self.essentials().iter().all(|phrase| holds_phrase(text, phrase));
-        (!keeps_figures || !keeps_essentials).then_some("drops_a_fact")
+        if keeps_figures && keeps_essentials { strays(self.text, text, self.after) } else { Some("drops_a_fact") }
+    }
+}
+
+/// How a text that has the right facts can still fail to be the planned message.
+fn strays(planned: &str, text: &str, after: &str) -> Option<&'static str> {
+    let opening = phrases::sentences(planned).next().unwrap_or(planned);
+    let (event, written): (Vec<_>, Vec<_>) = (phrases::topics(opening).collect(), phrases::topics(text).collect());
+    let sentences: Vec<_> = phrases::sentences(text).chain(phrases::sentences(after)).collect();
+    let faults = [
+        ("drops_the_point", !event.is_empty() && phrases::shared(opening, &written) == 0),
+        ("drops_the_point", planned.contains('?') && !text.contains('?')),
+        ("repeats", sentences.iter().enumerate().any(|(at, sentence)| sentences[..at].contains(sentence))),
+        (
+            "pastes_the_brief",
+            BRIEF_WORDS.iter().any(|words| holds_phrase(text, words) && !holds_phrase(planned, words)),
+        ),
+    ];
+    faults.into_iter().find(|(_, found)| *found).map(|(fault, _)| fault)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rewrite_must_still_be_the_planned_message() {
+        let planned = "a new competitor has opened nearby. Your 88 calls lead the area. What sells best?";
+        let fault = |text| strays(planned, text, " Tell me in a word.");
+        assert_eq!(fault("a competitor is in town, but your 88 calls lead. What sells best?"), None);
+        assert_eq!(fault("Your 88 calls lead the area. What sells best?"), Some("drops_the_point"));
+        assert_eq!(fault("a competitor is in town, but your 88 calls lead."), Some("drops_the_point"));
+        assert_eq!(fault("a competitor is in town. What sells best? Tell me in a word."), Some("repeats"));
+        assert_eq!(
+            fault("a competitor is in town. The reader's name is Om. What sells best?"),
+            Some("pastes_the_brief")
+        );
     }
 }

@@ -83,7 +83,7 @@ impl Judge<'_> {
         ]);
         let data = &json!({"evidence": excerpt::of(sources, text), "message": text});
         match session.ask::<Finding>(Question { prompt, tier: Tier::Fast, data, schema }).await {
-            Ok(finding) => finding.add_to(verdict, prompt),
+            Ok(finding) => finding.add_to(verdict, prompt, text),
             Err(failure) => unjudged(verdict, Severity::Error, &failure.to_string()),
         }
     }
@@ -99,7 +99,7 @@ pub fn unjudged(verdict: &mut Verdict, severity: Severity, why: &str) {
 }
 
 impl Finding {
-    fn add_to(self, verdict: &mut Verdict, prompt: &Prompt) {
+    fn add_to(self, verdict: &mut Verdict, prompt: &Prompt, text: &str) {
         let claims = self.ungrounded_claims.iter().map(|claim| claim.trim()).filter(|claim| !claim.is_empty());
         let mut quotes: Vec<String> =
             claims.take(MOST_QUOTES).map(|claim| claim.chars().take(QUOTE_CHARS).collect()).collect();
@@ -110,6 +110,8 @@ impl Finding {
             return;
         }
         let severity = if score < ERROR_FROM { Severity::Warning } else { Severity::Error };
+        // A weak judge quotes the evidence, which is no snippet of the text.
+        quotes.retain(|quote| text.to_lowercase().contains(&quote.to_lowercase()));
         quotes.resize(quotes.len().max(1), String::new());
         for quote in quotes {
             raise(verdict, HALLUCINATION, severity, quote, format!("the LLM judge ({}) scored {score}", prompt.id()));
