@@ -31,13 +31,13 @@ async fn the_judges_score_falls_in_three_bands_and_an_unreadable_one_is_no_pass(
 async fn the_judge_blocks_a_draft_that_the_rules_passed_unless_it_is_switched_off() {
     for (args, by_model) in [(&[][..], false), (&["--no-llm-judge"], true)] {
         let strict = |prompt: &str, data: &Value| match prompt {
-            "judge" => verdict(0.9, &["not in the draft", "YES"]),
+            "judge" => verdict(0.9, &["not in the draft", "!"]),
             _ => honest(prompt, data),
         };
         let provider = Provider::start(strict).await;
         let action = provider.vera(args).await.open("demo_dip").await;
         assert_eq!(action["author"]["llm"], by_model);
-        assert_eq!(action["blocked"][0]["snippet"] == "YES", !by_model);
+        assert_eq!(action["blocked"][0]["snippet"] == "!", !by_model);
         assert_eq!(provider.asked("judge").await.len(), usize::from(!by_model));
     }
 }
