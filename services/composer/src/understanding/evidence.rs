@@ -54,6 +54,19 @@ impl Evidence<'_> {
                 self.shows(&[Sign::Later]) || (self.shows(&[Sign::Until, Sign::Busy]) && self.is_timed());
             return for_good || !names_a_pause || chance > self.chance(&["later"]);
         }
+        // "Don't remove me" has every word of a request to leave.
+        if self.shows(&[Sign::NoObjection])
+            && !self.shows(&[Sign::But])
+            && (chance < CERTAIN || !self.shows(&[Sign::Leave]))
+        {
+            return false;
+        }
+        // No list of phrases is complete, so a model that is certain of a sentence needs none behind it.
+        let is_other_use =
+            self.has(Cue::NotOurMessages) || self.shows(&[Sign::Quoted, Sign::Canned, Sign::Go]) || message.asks();
+        if chance >= CERTAIN && message.words.len() > 3 && !is_other_use {
+            return true;
+        }
         if !self.shows(&[Sign::Leave]) {
             let is_narrowed = self.shows(&[Sign::Work, Sign::But, Sign::Change, Sign::Later, Sign::NoObjection]);
             if self.has(Cue::DontSend) && !self.setting.has_work_to_send && !is_narrowed && !self.is_timed() {
@@ -61,14 +74,17 @@ impl Evidence<'_> {
             }
             let is_about_us = self.shows(&[Sign::Contact, Sign::Forever])
                 && !self.has(Cue::NotOurMessages)
-                && !self.shows(&[Sign::Work, Sign::But, Sign::Change, Sign::Later]);
-            let refuses = is_negative && is_about_us && self.chance(&["opt_out", "decline", "abuse"]) >= EVEN;
+                && !self.shows(&[Sign::Work, Sign::But, Sign::Change, Sign::Later, Sign::Canned]);
+            let refuses = is_negative
+                && is_about_us
+                && (!message.asks() || chance >= EVEN)
+                && self.chance(&["opt_out", "decline", "abuse"]) >= EVEN;
             return (refuses
                 || (chance >= SURE
                     && (is_negative || !message.asks())
                     && message.words.len() > 2
                     && !self.shows(&[Sign::Work, Sign::Yes, Sign::Go])))
-                && !self.shows(&[Sign::NoObjection, Sign::Quoted]);
+                && !self.shows(&[Sign::Quoted]);
         }
         // "Don't message today" may ask for less than "stop messaging me today itself".
         let is_timed = |leave: &Hit<Cue>| {
