@@ -143,3 +143,18 @@ impl Drop for SmallDisk {
         self.run("umount", &["--lazy"]);
     }
 }
+
+/// The folder was written by the first version, and must never be regenerated.
+#[tokio::test]
+async fn a_data_folder_of_format_1_opens_whole() {
+    let folder = TempDir::new().unwrap();
+    let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats/1/.");
+    assert!(Command::new("cp").args(["-R", stored]).arg(folder.path()).status().unwrap().success());
+    assert_remembered(&data_dir(folder.path())).await;
+
+    let vera = Vera::serve(&[&data_dir(folder.path())]);
+    let turn = &vera.get("/v1/conversations/booking").await.1["turns"][0];
+    assert_eq!((&turn["message"], &turn["intent"]), (&json!("1"), &json!("slot_pick")));
+    assert_eq!(vera.get("/v1/tasks").await.1["tasks"][0]["id"], turn["task_id"]);
+    assert!(vera.get("/api/v1/identifiers").await.1.to_string().contains("claim.now@ybl"));
+}

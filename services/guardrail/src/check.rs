@@ -1,6 +1,6 @@
 //! Runs every model-free check on a draft or on a free text.
 
-use std::sync::Arc;
+use std::{cell::LazyCell, ops::Deref, sync::Arc};
 
 use serde_json::Value;
 use tonic::Status;
@@ -26,7 +26,7 @@ const LONGEST_TEXT: usize = 16 << 10;
 const CACHED_FROM: usize = 4 << 10;
 
 struct Trade {
-    index: Index,
+    index: Arc<Index>,
     taboos: Taboos,
 }
 
@@ -55,15 +55,16 @@ impl Checker {
             (&case.customer, &situation.customer),
             (&case.merchant, &situation.merchant),
         ];
-        let records = contexts.map(|(document, value)| document.as_ref().map(|document| self.record(document, value)));
-        let mut documents: Vec<&Index> =
-            records.iter().flatten().map(Arc::as_ref).chain(trade.as_ref().map(|trade| &trade.index)).collect();
+        let documents = LazyCell::new(|| {
+            let records = contexts.iter().filter_map(|(document, value)| Some(self.record(document.as_ref()?, value)));
+            records.chain(trade.as_ref().map(|trade| trade.index.clone())).collect::<Vec<_>>()
+        });
 
         let body = reading::unmasked(bounded(&draft.body));
         let text = Reading::of(&body);
         let to_customer = case.is_for_customer() && !to_owner;
         let closed_tasks: Vec<TaskKind> = case.thread.iter().flat_map(|thread| thread.closed_tasks()).collect();
-        let against = |documents: &[&Index]| {
+        let against = |documents: &dyn Deref<Target = Vec<Arc<Index>>>| {
             let grounds = Grounds {
                 text: &text,
                 evidence: Evidence { documents, today: (!case.replay).then(|| dates::day_in_india(situation.now)) },
@@ -77,8 +78,7 @@ impl Checker {
         let mut findings = against(&documents);
         // The conversation cannot be cached, so it is read only for a draft that the contexts alone do not support.
         if let Some(said) = (!findings.passed()).then(|| conversation(case, &situation, to_customer)) {
-            documents.push(&said);
-            findings = against(&documents);
+            findings = against(&LazyCell::new(|| documents.iter().cloned().chain([Arc::new(said)]).collect()));
         }
         rules::check_language(&text, &situation, case, to_customer, draft.llm, &mut findings);
         if case.history.as_ref().is_some_and(|history| history.bodies.contains(&fingerprint(&draft.body))) {
@@ -95,10 +95,11 @@ impl Checker {
                 .map_err(|error| Status::invalid_argument(format!("the evidence is not JSON: {error}")))?,
         };
         let index = Index::of(&evidence);
+        let (today, documents) = (index.today, &&vec![Arc::new(index)]);
         let body = reading::unmasked(bounded(&request.text));
         let grounds = Grounds {
             text: &Reading::of(&body),
-            evidence: Evidence { documents: &[&index], today: index.today },
+            evidence: Evidence { documents, today },
             audience: Audience::Unknown,
             closed_tasks: None,
             replay: false,
@@ -123,7 +124,7 @@ impl Checker {
 
     fn trade(&self, category: &Document, situation: &Situation) -> Arc<Trade> {
         self.trades.get_or_derive(category.digest, category.payload.len(), || Trade {
-            index: Index::of_context(&situation.category, Origin::Background),
+            index: Arc::new(Index::of_context(&situation.category, Origin::Background)),
             taboos: Taboos::of(situation.category()),
         })
     }

@@ -7,6 +7,7 @@ use std::{
     path::Path,
     sync::{Arc, mpsc},
     thread,
+    time::Duration,
 };
 
 use bytes::Bytes;
@@ -19,6 +20,8 @@ use crate::Error;
 
 const BLOCK_CACHE: u64 = 128 << 20;
 const LARGEST_GROUP: usize = 1024;
+/// An `fsync` costs as much processor time as a request, so under load the next group gets a moment to gather.
+const GATHER: Duration = Duration::from_micros(800);
 
 type Answer = oneshot::Sender<Result<bool, Error>>;
 
@@ -107,10 +110,13 @@ impl Writer {
                     Order::Clear(answer) => (answer, self.clear(&mut pending)),
                 });
             }
-            let flushed = self.flush(pending).map_err(Arc::new);
+            let (flushed, crowded) = (self.flush(pending).map_err(Arc::new), answers.len() > 1);
             for (answer, outcome) in answers {
                 // The caller may have stopped waiting.
                 let _ = answer.send(flushed.clone().and(outcome.map_err(Arc::new)).map_err(Error::Disk));
+            }
+            if crowded {
+                thread::sleep(GATHER);
             }
         }
     }

@@ -5,6 +5,7 @@ mod field;
 mod leaves;
 
 use std::ops::Range;
+use std::{ops::Deref, sync::Arc};
 
 use jiff::civil::Date;
 use serde_json::Value;
@@ -261,7 +262,8 @@ impl<'a> Fact<'a, Amount> {
 
 /// All the documents that one text is checked against.
 pub struct Evidence<'a> {
-    pub documents: &'a [&'a Index],
+    /// Built only when a claim needs them, since many replies make none.
+    pub documents: &'a dyn Deref<Target = Vec<Arc<Index>>>,
     pub today: Option<Date>,
 }
 
