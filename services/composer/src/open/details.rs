@@ -15,13 +15,14 @@ use crate::{
 
 const LONGEST_CLAUSE: usize = 110;
 /// Fields that read as one clause: its line, and the words of the first and of the second label.
-const PAIRS: [(&str, &[&str], &[&str]); 3] = [
-    ("detail.change", &["old", "previous", "promised", "original", "earlier"], &["new", "revised", "current", "now"]),
+const PAIRS: [(&str, &[&str], &[&str]); 4] = [
+    ("detail.change", &["old", "previous", "promised", "original", "earlier", "was", "before"], &["new", "revised", "current", "now", "after"]),
+    ("detail.change", &["current"], &["new", "revised", "proposed"]),
     ("detail.span", &["from", "start", "starts"], &["to", "end", "ends", "until", "till"]),
     ("detail.rivalry", &["their", "competitor"], &["your", "our", "own", "merchant"]),
 ];
 /// A label that begins or ends with one of these is no noun, and cannot follow "the".
-const NOT_NOUNS: &[&str] = &["their", "your", "our", "in", "by", "after", "before", "to", "at", "on", "spent", "paid"];
+const NOT_NOUNS: &[&str] = &["their", "your", "our", "in", "by", "after", "before", "to", "at", "on", "spent", "paid", "done"];
 
 /// The weightiest first. `counted` is what a field called only "count" counts.
 pub fn clauses(mut items: Vec<Item>, counted: Option<&str>, wording: &Wording, sheet: &Sheet) -> Vec<String> {
@@ -30,7 +31,7 @@ pub fn clauses(mut items: Vec<Item>, counted: Option<&str>, wording: &Wording, s
     let mut clauses = Vec::new();
     for (line, before, after) in PAIRS {
         let Some(first) = items.iter().find(|item| item.is_labelled(before)).cloned() else { continue };
-        let is_alike = |item: &Item| item.path != first.path && discriminant(&item.value) == discriminant(&first.value);
+        let is_alike = |item: &Item| item.path != first.path && is_same_sort(&item.value, &first.value);
         let Some(second) = take(&mut items, |item| item.is_labelled(after) && is_alike(item)) else { continue };
         items.retain(|item| item.path != first.path);
         let is_amount = matches!(first.value, Value::Number(_) | Value::Money(_) | Value::Percent(_));
@@ -59,6 +60,11 @@ pub fn clauses(mut items: Vec<Item>, counted: Option<&str>, wording: &Wording, s
         clauses.extend(say(line(&item), &present(given)));
     }
     clauses
+}
+
+fn is_same_sort(one: &Value, other: &Value) -> bool {
+    let is_day = |value: &Value| matches!(value, Value::Date(_) | Value::Moment(..));
+    discriminant(one) == discriminant(other) || (is_day(one) && is_day(other))
 }
 
 pub fn present<'a, const N: usize>(values: [(&'a str, Option<Value<'a>>); N]) -> Vec<(&'a str, Value<'a>)> {

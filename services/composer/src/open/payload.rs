@@ -142,9 +142,11 @@ fn read<'a>(key: &str, value: Loose<'a>) -> Option<(Value<'a>, Option<&'static s
 fn read_number<'a>(key: &str, value: Loose<'a>, number: f64) -> Option<(Value<'a>, Option<&'static str>)> {
     let written = value.text().unwrap_or_default();
     let last = text::words(key).last().unwrap_or_default();
+    // In "price_per_kg" the unit is not the number's own.
+    let measured = if key.starts_with("per_") { "" } else { key.split("_per_").next().unwrap_or(key) };
     // A leading "min" is a minimum.
-    let is_unit = |(name, _): &&(&str, &str)| has(key, &[name]) && (*name != "min" || last == "min");
-    let unit = UNITS.iter().find(is_unit).map(|(_, unit)| *unit).filter(|_| !has(key, &["per"]));
+    let is_unit = |(name, _): &&(&str, &str)| has(measured, &[name]) && (*name != "min" || last == "min");
+    let unit = UNITS.iter().find(is_unit).map(|(_, unit)| *unit);
     let typed = match () {
         // Under a name that says "percent", a whole number is in percent already.
         () if has(key, PERCENT) && value.0.is_i64() && number.abs() > 1.0 => Value::Percent(number / 100.0),

@@ -25,14 +25,14 @@ const SUBJECTS: &[&str] = &[
     "package", "medicine", "dish", "topic", "event", "document", "vehicle", "device", "plan", "class", "program",
 ];
 const HEADLINES: &[&str] =
-    &["headline", "summary", "message", "description", "alert", "notice", "news", "title", "rule"];
+    &["headline", "summary", "message", "description", "alert", "notice", "news", "title", "rule", "event"];
 /// Stems of the words of a kind that say what happened, as against to what. The line `event` puts them into words.
 #[rustfmt::skip]
 const HAPPENINGS: &[&str] = &[
     "expir", "ending", "due", "overdue", "ready", "delay", "running", "low", "announc", "chang", "nearly", "almost",
     "full", "awaiting", "approval", "launch", "pending", "fail", "spike", "surge", "drop", "shortage", "available",
     "complete", "upcoming", "reminder", "alert", "soon", "hike", "increase", "follow", "today", "tomorrow", "unpaid",
-    "nearby", "remaining", "start", "feedback", "dip",
+    "nearby", "remaining", "start", "feedback", "dip", "lapsing",
 ];
 /// Words that go after "is", as a past participle does.
 const STATES: &[&str] = &["high", "absent", "incomplete", "open", "down", "offline", "missing", "broken", "late"];
@@ -157,7 +157,7 @@ fn take_subject<'a>(items: &mut Vec<Item<'a>>, nouns: &[&str]) -> Option<Item<'a
 /// The date on which the event falls: one whose label echoes the kind, or is plain.
 fn main_date<'i, 'a>(items: &'i [Item<'a>], kind: &str) -> Option<&'i Item<'a>> {
     let mut stems: Vec<&str> = match () {
-        () if mentions(kind, &["expir", "ending"]) => vec!["expir", "end", "valid", "due"],
+        () if mentions(kind, &["expir", "ending", "lapsing"]) => vec!["expir", "end", "valid", "due"],
         () if mentions(kind, &["due", "overdue", "unpaid"]) => vec!["due", "deadline"],
         () if mentions(kind, &["launch", "chang", "hike", "increase", "start"]) => vec!["from", "effective", "start"],
         () => vec!["scheduled"],

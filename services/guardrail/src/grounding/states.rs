@@ -1,7 +1,7 @@
 //! "Is live", "is verified", "in stock" and "customers praise" must not contradict the evidence.
 
 use super::{
-    Grounds,
+    Audience, Grounds,
     evidence::{Fact, Origin, Standing, State},
     focus::Focus,
 };
@@ -43,7 +43,9 @@ pub fn check(grounds: &Grounds, findings: &mut Findings) {
                     || (state.standing(grounds.evidence.today) == Standing::Live
                         && !state.is_over(grounds.evidence.today)))
         };
-        let known = grounds.evidence.states().filter(|state| state.what.quality == quality);
+        // A customer's subscription is not the merchant's plan.
+        let is_theirs = |state: &Fact<State>| grounds.audience != Audience::Customer || !state.is_private();
+        let known = grounds.evidence.states().filter(|state| state.what.quality == quality && is_theirs(state));
         // The closest states decide, and one that agrees wins a tie unless the claim is about them all.
         let is_of_all = (clause.tokens.start..at).rev().take(8).any(|at| {
             ["both", "all", "dono", "sabhi", "saare", "दोनों", "सभी"]
