@@ -22,3 +22,4 @@ mod ticks;
 mod train;
 mod webdriver;
 mod whatsapp;
+mod worlds;

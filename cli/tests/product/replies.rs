@@ -115,3 +115,14 @@ async fn erasure_leaves_nothing_but_the_opt_out() {
     vera.load_demo().await;
     assert_eq!(vera.skip_reason("demo_recall").await, "opted_out");
 }
+
+#[tokio::test]
+async fn a_yes_under_the_callers_own_conversation_id_counts_once_for_the_opener() {
+    let vera = Vera::with_demo(&[]).await;
+    let mut opener = vera.open("demo_dip").await;
+    for id in ["first", "second"] {
+        opener["conversation_id"] = json!(id);
+        vera.reply(&opener, 2, "yes please").await;
+    }
+    assert_eq!(vera.get("/v1/experiments").await.1["arms"][0]["measures"]["accept_rate"]["value"], 1.0);
+}

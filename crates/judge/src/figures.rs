@@ -11,7 +11,11 @@ use vera_domain::{Situation, dates, text};
 const SMALL_TALK: f64 = 12.0;
 /// India's emergency, ambulance, cyber fraud and mental health helplines.
 const HELPLINES: [f64; 4] = [112.0, 108.0, 1930.0, 14416.0];
-const MONEY_KEYS: &[&str] = &["price", "amount", "fee", "value", "inr", "cost", "balance", "revenue", "reward"];
+#[rustfmt::skip]
+const MONEY_KEYS: &[&str] = &[
+    "price", "amount", "fee", "value", "inr", "cost", "balance", "revenue", "reward", "rent", "premium", "bill",
+    "salary", "charge", "deposit", "fine", "penalty", "budget", "mrp", "payout", "refund", "spend",
+];
 /// Words of a field's name that do not say what it measures.
 const QUALIFIERS: &[&str] = &["avg", "total", "pct", "30d", "7d", "count", "now", "delta", "vs"];
 

@@ -63,9 +63,14 @@ impl Context {
     async fn continuing(&self, place: Place<'_>, person: &Person) -> Result<Conversation, Error> {
         let latest = Place { id: &person.latest_conversation_id, ..place };
         let stored = if latest.id.is_empty() { None } else { self.store.get(latest.head()).await? };
-        let Conversation { trigger_id, kind, thread, booking_task_id, .. } = stored.unwrap_or_default();
-        let (reference, follows) = (Some(place.reference()), latest.id.to_owned());
-        Ok(Conversation { reference, follows, trigger_id, kind, thread, booking_task_id, ..Conversation::default() })
+        // It keeps the opener's arm and outcomes, so that an answer under another id still counts, and counts once.
+        Ok(Conversation {
+            reference: Some(place.reference()),
+            follows: latest.id.to_owned(),
+            turns: 0,
+            stored_at: 0,
+            ..stored.unwrap_or_default()
+        })
     }
 
     /// The contexts of a conversation as they stand now. Its thread moves into the case.

@@ -16,13 +16,18 @@ use crate::{
 const LONGEST_CLAUSE: usize = 110;
 /// Fields that read as one clause: its line, and the words of the first and of the second label.
 const PAIRS: [(&str, &[&str], &[&str]); 4] = [
-    ("detail.change", &["old", "previous", "promised", "original", "earlier", "was", "before"], &["new", "revised", "current", "now", "after"]),
+    (
+        "detail.change",
+        &["old", "previous", "promised", "original", "earlier", "was", "before"],
+        &["new", "revised", "current", "now", "after"],
+    ),
     ("detail.change", &["current"], &["new", "revised", "proposed"]),
     ("detail.span", &["from", "start", "starts"], &["to", "end", "ends", "until", "till"]),
     ("detail.rivalry", &["their", "competitor"], &["your", "our", "own", "merchant"]),
 ];
 /// A label that begins or ends with one of these is no noun, and cannot follow "the".
-const NOT_NOUNS: &[&str] = &["their", "your", "our", "in", "by", "after", "before", "to", "at", "on", "spent", "paid", "done"];
+const NOT_NOUNS: &[&str] =
+    &["their", "your", "our", "in", "by", "after", "before", "to", "at", "on", "spent", "paid", "done"];
 
 /// The weightiest first. `counted` is what a field called only "count" counts.
 pub fn clauses(mut items: Vec<Item>, counted: Option<&str>, wording: &Wording, sheet: &Sheet) -> Vec<String> {

@@ -25,7 +25,11 @@ fn fields_are_read_by_name_type_and_unit() {
             &["water cut is set for 11 Jun", "9am to 2:30pm"],
         ),
         ("noShowRateHigh", json!({"noShowRate": 0.22, "window": "7d"}), &["no-show rate is 22%", "7 days"]),
-        ("tender_received", json!({"from": "Lakeview Hostel", "load_kg_per_week": 90}), &["from Lakeview Hostel", "90 kg"]),
+        (
+            "tender_received",
+            json!({"from": "Lakeview Hostel", "load_kg_per_week": 90}),
+            &["from Lakeview Hostel", "90 kg"],
+        ),
         ("lease_notice", json!({"current_rent": 9000, "revised_rent": 9900}), &["from ₹9,000 to ₹9,900"]),
         ("prepaid_credit_low", json!({"balance": 60}), &["balance is ₹60"]),
         ("abandoned_bookings", json!({"count": 9, "pincode": 422005}), &["9 abandoned bookings", "422005"]),
