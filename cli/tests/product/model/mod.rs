@@ -81,9 +81,13 @@ fn reworded(data: &Value) -> String {
     draft.strip_suffix(['.', '।']).unwrap_or(draft).to_owned() + "!"
 }
 
-/// Rewords faithfully, and as a judge passes everything.
+/// Rewords faithfully, and as a judge passes everything. It refuses to score, which leaves the breaker closed.
 pub fn honest(prompt: &str, data: &Value) -> ResponseTemplate {
-    if prompt == "judge" { verdict(0.0, &[]) } else { says(json!({"text": reworded(data)})) }
+    match prompt {
+        "judge" => verdict(0.0, &[]),
+        _ if data["draft"].is_string() => says(json!({"text": reworded(data)})),
+        _ => completion(json!({"content": null, "refusal": "No."}), "stop"),
+    }
 }
 
 async fn actions(vera: &Vera) -> Vec<Value> {

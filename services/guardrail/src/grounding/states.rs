@@ -46,6 +46,17 @@ pub fn check(grounds: &Grounds, findings: &mut Findings) {
         // A customer's subscription is not the merchant's plan.
         let is_theirs = |state: &Fact<State>| grounds.audience != Audience::Customer || !state.is_private();
         let known = grounds.evidence.states().filter(|state| state.what.quality == quality && is_theirs(state));
+        // A record that says it in so many words, as "subscription_paused" does, needs no weighing.
+        let says_so = |state: Fact<State>| {
+            state.origin() == Origin::Record
+                && state.in_prose()
+                && (holds, state.what.holds) == (false, false)
+                && focus.among(state.own_terms()) & !itself != 0
+        };
+        if quality == ACTIVE && known.clone().any(says_so) {
+            findings.supported();
+            continue;
+        }
         // The closest states decide, and one that agrees wins a tie unless the claim is about them all.
         let is_of_all = (clause.tokens.start..at).rev().take(8).any(|at| {
             ["both", "all", "dono", "sabhi", "saare", "दोनों", "सभी"]
