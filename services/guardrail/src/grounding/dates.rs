@@ -70,7 +70,7 @@ impl<'a> Claim<'a> {
             || books.has(const { Term::of("book") })
             || grounds.audience == Audience::Customer;
         let has_slots = || {
-            self.facts().any(|fact| {
+            self.facts().filter(|fact| fact.origin() != Origin::Background).any(|fact| {
                 fact.own_terms().iter().chain(fact.context()).any(|term| *term == const { Term::of("slot") })
             })
         };

@@ -11,6 +11,9 @@ use crate::{
 };
 
 const ACTIVE: Term = Term::of("active");
+const VERIFIED: Term = Term::of("verify");
+/// Closer than any number of shared words.
+const FLAGGED: u32 = u32::BITS + 1;
 
 pub fn check(grounds: &Grounds, findings: &mut Findings) {
     let text = grounds.text;
@@ -31,6 +34,10 @@ pub fn check(grounds: &Grounds, findings: &mut Findings) {
         let focus = Focus::clause(text, &tokens).with_days(text, &tokens);
         let itself = focus.among(&[quality]);
         let closeness = |state: &Fact<State>| {
+            // A listing's own flag outranks words about it, such as the name of an alert.
+            if quality == VERIFIED && state.origin() == Origin::Record && !state.in_prose() {
+                return Some(FLAGGED + (focus.shared(state) & !itself).count_ones());
+            }
             let shared = focus.shared(state) & !itself & if token.has(OPINION) { focus.specific } else { u32::MAX };
             // One word in common with a catalogue idea does not make a season that "is running" an offer.
             let needed = if state.origin() == Origin::Background && !clause.marks.has(OFFER_KEY) { 2 } else { 1 };

@@ -41,7 +41,7 @@ fn batch(case: &Case) -> Cases {
         "voice": {"vocab_taboo": ["instant glow", "FDA-approved (unless it is)"]},
         "offer_catalog": [{"title": "Threading @ ₹49"}, {"title": "Bridal Trial @ ₹999"}],
         "peer_stats": {"avg_calls_30d": 31},
-        "digest": [{"title": "Scalp massage lifts rebooking 22%", "source": "Salon Ledger"}],
+        "digest": [{"title": "Scalp massage lifts rebooking 22%", "source": "Salon Ledger"}, {"title": "7am slots stay empty"}],
     });
     Cases { now: NOW, categories: vec![document(category)], items: vec![case.clone()], ..Cases::default() }
 }
@@ -131,6 +131,24 @@ fn an_owner_may_be_offered_an_idea_but_not_told_that_it_runs() {
     assert_eq!(errors(&to_owner(), "The bridal trial is running."), ["hallucination"]);
     assert_eq!(errors(&to_owner(), "Your Threading @ ₹49 is popular."), ["hallucination"]);
     assert_eq!(errors(&to_owner(), "I'd start with \"Threading @ ₹59\"."), ["hallucination"]);
+}
+
+#[test]
+fn a_listings_own_flag_outranks_the_name_of_an_alert() {
+    let alerted = |verified: bool| Case {
+        merchant: Some(document(json!({"identity": {"verified": verified}}))),
+        trigger: Some(document(json!({"kind": "gbp_unverified", "payload": {"metric_or_topic": "gbp_unverified"}}))),
+        ..to_owner()
+    };
+    assert_passes(&alerted(true), "Your Google listing is verified.");
+    assert_eq!(errors(&alerted(true), "Your Google listing is unverified."), ["hallucination"]);
+    assert_eq!(errors(&alerted(false), "Your Google listing is verified."), ["hallucination"]);
+}
+
+#[test]
+fn a_day_may_be_asked_about_whatever_the_trade_says_of_slots() {
+    assert_passes(&to_customer(), "Does Tuesday work?");
+    assert_eq!(errors(&to_customer(), "We have a slot on Tuesday."), ["hallucination"]);
 }
 
 #[test]
