@@ -2,7 +2,7 @@
 
 use vera_domain::{Loose, contexts, numbers, text};
 
-use super::{Definition, Offer, Sheet, Value, digest::sentence, fact, fields, phrases};
+use super::{Definition, Form, Offer, Sheet, Value, digest::sentence, fact, fields, phrases};
 
 const DIGEST: &str = "category.digest";
 const CATALOGUE: &str = "category.offer_catalog";
@@ -13,11 +13,35 @@ pub const FACTS: &[Definition] = &[
     fact("tip", "a finding that bears on this business", DIGEST, |s| sentence(s.tip()?.get("title").text()?)),
     fact("tip_action", "what that finding advises", DIGEST, |s| action(s.tip()?)),
     fact("tip_source", "source of that finding", DIGEST, |s| source(s.tip()?)),
+    fact("tip_month", "month of that finding", DIGEST, |s| month(s.tip()?)),
+    fact("tip_finding", "that finding in full", DIGEST, |s| finding(s.tip()?).map(Value::text)),
+    fact("tip_phrase", "the words that the finding is about", DIGEST, |s| {
+        let (phrase, _) = s.tip()?.get("title").text()?.strip_prefix('\'')?.split_once("' ")?;
+        Some(Value::text(phrase))
+    }),
+    fact("tip_gain", "the finding's share or gain", DIGEST, |s| {
+        let finding = finding(s.tip()?)?;
+        percent_in(finding.split(" vs ").next()?)
+    }),
+    fact("tip_against", "the share that the finding compares it with", DIGEST, |s| {
+        percent_in(finding(s.tip()?)?.split_once(" vs ")?.1)
+    }),
     fact("tip_cohort", "how many customers that finding concerns", "merchant.customer_aggregate", |s| {
         fields::number(s.cohort_of(s.tip()?)?.1)
     }),
     fact("season_action", "what the digest advises for this season", DIGEST, |s| action(s.seasonal_item()?)),
     fact("season_source", "source of that advice", DIGEST, |s| source(s.seasonal_item()?)),
+    fact("season_finding", "what the digest found this season", DIGEST, |s| {
+        finding(s.seasonal_item()?).map(Value::text)
+    }),
+    fact("season_drop", "the fall that it found", DIGEST, |s| {
+        percent_in(finding(s.seasonal_item()?)?.split_once(" down ")?.1)
+    }),
+    fact("season_gain", "the gain that the digest found this season", DIGEST, |s| {
+        let mut findings = phrases::sentences(s.seasonal_item()?.get("summary").text()?);
+        let gain = sentence(findings.find(|finding| finding.contains(" +") && finding.contains('%'))?)?;
+        Form::Lower.apply(gain, s)
+    }),
     fact("season_idea", "offer idea that the digest names for this season, not live", CATALOGUE, |s| {
         let advice = s.seasonal_item()?.get("actionable").text()?;
         s.ideas().find(|(idea, _)| advice.contains(idea.title)).map(|(idea, _)| Value::text(idea.title))
@@ -73,6 +97,21 @@ pub const FACTS: &[Definition] = &[
 /// Its first step only.
 fn action(item: Loose<'_>) -> Option<Value<'_>> {
     sentence(item.get("actionable").text()?.split(';').next()?.split(" — ").next()?)
+}
+
+fn finding(item: Loose<'_>) -> Option<&str> {
+    phrases::sentences(item.get("summary").text()?).next()
+}
+
+/// The first percentage.
+fn percent_in(text: &str) -> Option<Value<'static>> {
+    let digits = text.split_once('%')?.0.rsplit([' ', '+', '~', '(']).next()?;
+    numbers::parse(digits).filter(|percent| *percent > 0.0).map(|percent| Value::Percent(percent / 100.0))
+}
+
+fn month(item: Loose<'_>) -> Option<Value<'_>> {
+    let mut words = text::words(item.get("source").text()?);
+    words.find(|word| word.len() == 3 && fields::month_of(word).is_some()).map(Value::text)
 }
 
 /// Without its date.

@@ -1,5 +1,6 @@
 //! The customer's own record, and the times on offer to them.
 
+use jiff::civil::Weekday;
 use vera_domain::{Loose, consent, text};
 use vera_proto::Slot;
 
@@ -21,6 +22,13 @@ pub const FACTS: &[Definition] = &[
     fact("last_service", "latest service", "customer.relationship.services_received", |s| {
         s.services().last().map(|service| Value::Text(phrases::humanise(service)))
     }),
+    fact("past_services", "services that they have had", "customer.relationship.services_received", |s| {
+        Value::list(s.services().map(|service| Value::Text(phrases::humanise(service))))
+    }),
+    fact("spent", "what the customer has spent in all", "customer.relationship.lifetime_value", |s| {
+        fields::money(s.relationship().get("lifetime_value"))
+            .filter(|spent| !s.for_customer && spent.size() > Some(0.0))
+    }),
     fact("favourite", "the customer's favourite", "customer.relationship", |s| {
         s.noted(&["favourite", "favorite"]).and_then(fields::words)
     }),
@@ -31,6 +39,16 @@ pub const FACTS: &[Definition] = &[
     }),
     fact("state", "the customer's state", "customer.state", |s| fields::words(s.situation.customer().get("state"))),
     fact("preferred_time", "preferred time", "customer.preferences.preferred_slots", |s| s.preferred_time()),
+    fact("preferred_part", "preferred part of the day", "customer.preferences.preferred_slots", |s| {
+        let preference = s.preferences().get("preferred_slots").text()?;
+        ["morning", "afternoon", "evening"].into_iter().find(|part| preference.contains(part)).map(Value::term)
+    }),
+    fact(
+        "suggested_day",
+        "a day to ask about, not an open slot",
+        "customer.preferences and the request's clock",
+        |s| s.suggested_day().map(Value::Weekday),
+    ),
     fact("address_saved", "a delivery address is saved", "trigger.payload or customer.preferences", |s| {
         let saved = s.payload().get("delivery_address_saved").flag();
         Value::when(saved.unwrap_or_else(|| s.preferences().get("delivery_address").text().is_some()))
@@ -96,6 +114,17 @@ impl<'a> Sheet<'a> {
         };
         let words: Vec<&str> = text::words(preference).map_while(spell).collect();
         (!words.is_empty()).then(|| Value::term(words.join(" ")))
+    }
+
+    /// The day that they prefer, or else a working day with a day's notice.
+    fn suggested_day(&self) -> Option<Weekday> {
+        let preference = self.preferences().get("preferred_slots").text().unwrap_or_default();
+        let names = |day: &Weekday| Value::Weekday(*day).mentions(&Vec::from_iter(phrases::topics(preference)));
+        let named = Weekday::Monday.cycle_forward().take(7).find(names);
+        named.or_else(|| preference.contains("weekend").then_some(Weekday::Saturday)).or_else(|| {
+            let mut days = self.today?.weekday().cycle_forward().skip(2);
+            days.find(|day| *day != Weekday::Sunday && (*day != Weekday::Saturday || !preference.contains("weekday")))
+        })
     }
 
     /// The times that may be offered: those already proposed, or else the trigger's that are still open.

@@ -124,12 +124,12 @@ pub fn month_of(word: &str) -> Option<i8> {
     MONTHS.iter().position(|month| phrases::starts_with(word, month)).map(|index| index as i8 + 1)
 }
 
-/// The time of day in India, from "15:00", "3:00 PM" or a timestamp. Midnight is how programs write a date with no time.
+/// The time of day in India, from "15:00", "3 PM" or a timestamp. Midnight is how programs write a date with no time.
 pub fn time_of(value: Loose) -> Option<Time> {
-    let text = value.text().or_else(|| value.get("iso").text()).filter(|text| text.contains(':'))?;
+    let text = value.text().or_else(|| value.get("iso").text()).filter(|text| text.contains(':') || text.len() <= 5)?;
     if text.len() <= 8 {
         let clock = text.trim_end_matches(|letter: char| letter.is_ascii_alphabetic()).trim_end();
-        let (hour, rest) = clock.split_once(':')?;
+        let (hour, rest) = clock.split_once(':').or((clock.len() < text.len()).then_some((clock, "00")))?;
         let (hour, minute): (i8, i8) = (hour.parse().ok()?, rest.get(..2)?.parse().ok()?);
         let hour = match text[clock.len()..].trim().to_ascii_lowercase().as_str() {
             "" => hour,

@@ -1,5 +1,7 @@
 //! What is happening around the business: events, the season and search trends.
 
+use std::borrow::Cow;
+
 use jiff::civil::Date;
 use vera_domain::{Loose, numbers, text};
 
@@ -31,7 +33,7 @@ pub const FACTS: &[Definition] = &[
             .map(|note| Value::text(note.split(" — ").next().unwrap_or(note).replace(" + ", " and ")))
     }),
     fact("festive_effect", "what the festive season does to the trade", BEATS, |s| {
-        Some(Value::text(note(s.festive_beat()?)?.split_once(" — ")?.1))
+        Some(Value::Text(spoken_multiple(note(s.festive_beat()?)?.split_once(" — ")?.1)))
     }),
     fact("festive_far", "the festive season is over a month away", BEATS, |s| {
         let (beat, today) = (s.festive_beat()?, s.today?);
@@ -73,6 +75,14 @@ pub const FACTS: &[Definition] = &[
 
 fn note(beat: Loose<'_>) -> Option<&str> {
     fields::name_of(beat.get("note"))?.split(';').next()
+}
+
+/// "bookings 2x baseline" is "bookings run at 2x normal".
+fn spoken_multiple(effect: &str) -> Cow<'_, str> {
+    match effect.strip_suffix("x baseline").and_then(|head| head.rsplit_once(' ')) {
+        Some((what, times)) => format!("{what} run at {times}x normal").into(),
+        None => effect.into(),
+    }
 }
 
 fn months(beat: Loose<'_>) -> Option<Value<'_>> {

@@ -188,6 +188,7 @@ impl<'a> Sheet<'a> {
         match value {
             Value::Text(text) => clean(text).map(Value::Text),
             Value::Term(term) => clean(term).map(Value::Term),
+            Value::Prose(text) => clean(text).map(Value::Prose),
             Value::List(items) => each(items).map(Value::List),
             Value::Choice(items) => each(items).map(Value::Choice),
             other => Some(other),

@@ -6,6 +6,8 @@ use vera_domain::{consent, contexts, numbers, text};
 use super::{Definition, Sheet, Value, fact, fields, phrases, value::WEEKDAYS};
 
 const LONGEST_TITLE: usize = 70;
+/// The smallest group order that a plan suggests.
+const GROUP: f64 = 10.0;
 const OFFERS: &str = "merchant.offers";
 const CATALOGUE: &str = "category.offer_catalog";
 
@@ -13,6 +15,12 @@ pub const FACTS: &[Definition] = &[
     fact("offer", "live offer", OFFERS, |s| s.offer().map(Offer::value)),
     fact("offer_name", "what the live offer is for", OFFERS, |s| Some(Value::text(s.offer()?.name()))),
     fact("offer_price", "price of the live offer", OFFERS, |s| s.offer()?.price().map(Value::Money)),
+    fact("group_size", "a suggested minimum for a group order", "a suggestion", |s| {
+        (!s.for_customer).then_some(Value::Number(GROUP))
+    }),
+    fact("group_total", "that many at the live offer's price", "a suggestion times the live offer's price", |s| {
+        s.offer().filter(|_| !s.for_customer)?.price().map(|price| Value::Money(price * GROUP))
+    }),
     fact("top_offer", "the dearest live offer", OFFERS, |s| {
         phrases::best(s.live_offers().filter(|_| !s.for_customer), |offer| offer.price()).map(Offer::value)
     }),
@@ -50,6 +58,9 @@ pub const FACTS: &[Definition] = &[
         s.trend_rise().filter(|_| s.idea().is_some_and(|idea| s.answers_search(idea.title)))
     }),
     fact("rival_offer", "the competitor's offer", "trigger.payload", |s| s.rival_offer().map(Offer::value)),
+    fact("rival_price", "price of the competitor's offer", "trigger.payload", |s| {
+        s.rival_offer()?.price().map(Value::Money)
+    }),
     fact("rival_undercut", "how far the competitor undercuts", "the live offer's price less the competitor's", |s| {
         s.price_gap().filter(|gap| *gap > 0.0).map(Value::Money)
     }),

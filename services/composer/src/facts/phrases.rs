@@ -160,6 +160,7 @@ pub fn tidy(text: Cow<'_, str>) -> Option<Cow<'_, str>> {
         if is_link(word) {
             // "Details at <link>" must not end on "at".
             words.pop_if(|last| is_one_of(last.trim_end_matches(':'), &["at", "on", "via", "see", "visit", "-", ""]));
+            words.pop_if(|last| is_one_of(last.trim_end_matches(':'), &["details", "more", "link"]));
         } else if !word.is_empty() && !is_blank(word) {
             words.push(match word {
                 ">" => "above".into(),

@@ -2,11 +2,12 @@
 
 use vera_domain::{Loose, text};
 
-use super::{Definition, Sheet, Value, fact, fields, phrases};
+use super::{Definition, Form, Sheet, Value, fact, fields, phrases};
 
 const PLAN: &str = "trigger.payload or merchant.subscription";
 const REVIEWS: &str = "merchant.review_themes";
 const BASE: &str = "merchant.customer_aggregate";
+const PEERS: &str = "category.peer_stats";
 const HISTORY: &str = "merchant.conversation_history";
 const KIND_WORDS: &[&str] = &["great", "good", "best", "excellent", "friendly", "helpful", "tasty", "polite", "love"];
 const LONGEST_QUOTE: usize = 70;
@@ -31,12 +32,16 @@ pub const FACTS: &[Definition] = &[
     fact("verified", "the Google listing is verified", "merchant.identity.verified", |s| {
         Value::when(s.private("identity").get("verified").flag()?)
     }),
+    fact("signals", "what the record flags", "merchant.signals", |s| fields::list(s.private("signals"))),
     fact("post_age", "days since the last post", "merchant.signals", |s| s.signalled_days("stale_post")),
     fact("quiet_days", "days since the owner last wrote", "trigger.payload or merchant.signals", |s| {
         let names = ["days_since_last_merchant_message", "days_since_last_message", "days_dormant", "days_inactive"];
         fields::number(s.payload().any(&names)).or_else(|| s.signalled_days("dormant"))
     }),
     fact("praise", "what reviews praise", REVIEWS, |s| theme(s.praise()?)),
+    fact("praised_thing", "the thing whose quality reviews praise", REVIEWS, |s| {
+        Some(Value::term(theme(s.praise()?)?.as_text()?.strip_suffix(" quality")?.to_owned()))
+    }),
     fact("praise_count", "reviews with that praise in 30 days", REVIEWS, |s| mentions(s.praise()?)),
     fact("praise_quote", "a review's praise", REVIEWS, |s| quote(s.praise()?)),
     fact("complaint", "what reviews complain of", REVIEWS, |s| theme(s.complaint()?)),
@@ -77,18 +82,31 @@ pub const FACTS: &[Definition] = &[
     fact("churn", "members lost each month", BASE, |s| {
         fields::percent(s.private("customer_aggregate").get("monthly_churn_pct"))
     }),
-    fact("peer_churn", "members that peers lose each month", "category.peer_stats", |s| {
+    fact("peer_churn", "members that peers lose each month", PEERS, |s| {
         fields::percent(s.peers().get("monthly_churn_pct"))
     }),
     fact("trial_conversion", "share of trials that join", BASE, |s| {
         fields::percent(s.private("customer_aggregate").get("trial_to_paid_pct"))
+    }),
+    fact("trials_beaten", "peers' share of trials that join, which the business beats", PEERS, |s| {
+        s.peers_share("trial_to_paid_pct", |own, peer| own > peer)
+    }),
+    fact("repeats_beaten", "peers' share of customers who return, which the business beats", PEERS, |s| {
+        s.peers_share("repeat_customer_pct", |own, peer| own > peer)
+    }),
+    fact("retention", "share of customers kept", BASE, |s| {
+        fields::percent(s.private("customer_aggregate").get(s.retention_field()?))
+    }),
+    fact("retention_missed", "peers' share of customers kept, which the business trails", PEERS, |s| {
+        s.peers_share(s.retention_field()?, |own, peer| own < peer)
     }),
     fact("owner_said", "the owner's last message", HISTORY, |s| s.last_said("merchant").and_then(short)),
     fact("owner_focus", "what the owner asked to focus on", HISTORY, |s| {
         let said = s.last_said("merchant")?;
         let (_, focus) =
             ["focus on ", "interested in ", "promote "].into_iter().find_map(|cue| said.split_once(cue))?;
-        phrases::sentences(focus).next().and_then(short)
+        let focus = phrases::sentences(focus).next().filter(|focus| focus.len() <= LONGEST_QUOTE)?;
+        Value::list(focus.split(" and ").map(Value::text))
     }),
     fact("earlier_outline", "the outline that we last suggested", HISTORY, |s| {
         let sentence = s.earlier_figures()?;
@@ -100,9 +118,10 @@ pub const FACTS: &[Definition] = &[
         let is_answered = phrases::shared(signal, &phrases::topics(&idea).collect::<Vec<_>>()) > 0;
         short(signal.rsplit(": ").next()?.trim_end_matches(" this week")).filter(|_| is_answered)
     }),
-    fact("earlier_figure", "a figure that we last quoted on this topic", HISTORY, |s| {
-        short(s.earlier_figures()?.split_once(" — ")?.1).filter(|figure| figure.mentions(&["order", "booking", "sale"]))
+    fact("earlier_date", "the day that we last wrote", HISTORY, |s| {
+        Form::Past.apply(fields::date(s.last_line("vera")?.get("ts"))?, s)
     }),
+    fact("offer_sales", "what we last said that the live offer sells", HISTORY, |s| s.offer_sales().map(Value::text)),
 ];
 
 fn short(text: &str) -> Option<Value<'_>> {
@@ -183,10 +202,33 @@ impl<'a> Sheet<'a> {
         self.private("customer_aggregate").fields().map(|(name, _)| name).find(|name| name.starts_with("lapsed"))
     }
 
+    fn retention_field(&self) -> Option<&'a str> {
+        self.private("customer_aggregate").fields().map(|(name, _)| name).find(|name| name.starts_with("retention"))
+    }
+
+    /// The peers' share under the same name as the merchant's, if the two compare in this way.
+    fn peers_share(&self, field: &str, compares: fn(f64, f64) -> bool) -> Option<Value<'a>> {
+        let own = fields::ratio_of(self.private("customer_aggregate").get(field))?;
+        fields::ratio_of(self.peers().get(field)).filter(|peer| compares(own, *peer)).map(Value::Percent)
+    }
+
+    fn last_line(&self, speaker: &str) -> Option<Loose<'a>> {
+        self.private("conversation_history").items().filter(|line| line.get("from").text() == Some(speaker)).last()
+    }
+
     fn last_said(&self, speaker: &str) -> Option<&'a str> {
-        let lines =
-            self.private("conversation_history").items().filter(|line| line.get("from").text() == Some(speaker));
-        lines.last()?.get("body").text()
+        self.last_line(speaker)?.get("body").text()
+    }
+
+    /// "18 orders/day", from a sentence that names the live offer.
+    fn offer_sales(&self) -> Option<String> {
+        let said = self.last_said("vera")?;
+        let offer: Vec<&str> = phrases::topics(self.offer()?.name()).collect();
+        let sentence = phrases::sentences(said).find(|sentence| phrases::shared(sentence, &offer) > 0)?;
+        let is_rate = |unit: &str| unit.contains('/') && phrases::mentions(unit, &["order", "booking", "sale"]);
+        let mut pairs = sentence.split(' ').zip(sentence.split(' ').skip(1));
+        let (count, unit) = pairs.find(|(count, unit)| count.parse::<u32>().is_ok() && is_rate(unit))?;
+        Some(format!("{count} {}", unit.trim_end_matches([',', ';', ')'])))
     }
 
     /// The sentence with figures in our last message, if that message was on the trigger's topic.

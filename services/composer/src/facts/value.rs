@@ -15,6 +15,8 @@ pub enum Value<'a> {
     Text(Cow<'a, str>),
     /// An English word or phrase that the glossary may translate.
     Term(Cow<'a, str>),
+    /// An English sentence that the phrasebook may retell.
+    Prose(Cow<'a, str>),
     Number(f64),
     Money(f64),
     /// A fraction. Its sign is for conditions: -0.35 is written "35%".
@@ -43,6 +45,7 @@ pub enum Form {
     Past,
     Choice,
     Lower,
+    Retold,
 }
 
 #[derive(Clone, Copy)]
@@ -117,6 +120,7 @@ impl<'a> Value<'a> {
         match self {
             Self::Text(text) => text,
             Self::Term(term) => style.wording.and_then(|all| all.translate(&term, language)).map_or(term, Cow::from),
+            Self::Prose(text) => style.wording.and_then(|all| all.retell(&text, language)).map_or(text, Cow::from),
             Self::Number(number) => numbers::grouped(number).into(),
             Self::Money(amount) => numbers::rupees(amount).into(),
             Self::Percent(ratio) => numbers::percent(ratio).into(),
@@ -145,6 +149,7 @@ impl Form {
             "past" => Self::Past,
             "or" => Self::Choice,
             "lower" => Self::Lower,
+            "retold" => Self::Retold,
             _ => return None,
         })
     }
@@ -162,6 +167,7 @@ impl Form {
             }
             (Self::Choice, Value::List(items)) => Some(Value::Choice(items)),
             (Self::Lower, Value::Text(text) | Value::Term(text)) => Some(Value::Text(phrases::lower_first(text))),
+            (Self::Retold, Value::Text(text) | Value::Term(text)) => Some(Value::Prose(text)),
             _ => None,
         }
     }

@@ -14,6 +14,7 @@ use crate::{
 };
 
 const LONGEST_CLAUSE: usize = 110;
+const MOST_ASIDES: usize = 2;
 /// Fields that read as one clause: its line, and the words of the first and of the second label.
 const PAIRS: [(&str, &[&str], &[&str]); 4] = [
     (
@@ -29,11 +30,19 @@ const PAIRS: [(&str, &[&str], &[&str]); 4] = [
 const NOT_NOUNS: &[&str] =
     &["their", "your", "our", "in", "by", "after", "before", "to", "at", "on", "spent", "paid", "done"];
 
-/// The weightiest first. `counted` is what a field called only "count" counts.
-pub fn clauses(mut items: Vec<Item>, counted: Option<&str>, wording: &Wording, sheet: &Sheet) -> Vec<String> {
+/// The weightiest first.
+#[derive(Default)]
+pub struct Details {
+    pub clauses: Vec<String>,
+    /// Names and references, which read better in brackets than as sentences.
+    pub asides: Vec<String>,
+}
+
+/// `counted` is what a field called only "count" counts.
+pub fn of(mut items: Vec<Item>, counted: Option<&str>, wording: &Wording, sheet: &Sheet) -> Details {
     let say =
         |line: &str, given: &[(&str, Value)]| wording.say(line, sheet, given, LONGEST_CLAUSE).map(|said| said.text);
-    let mut clauses = Vec::new();
+    let Details { mut clauses, mut asides } = Details::default();
     for (line, before, after) in PAIRS {
         let Some(first) = items.iter().find(|item| item.is_labelled(before)).cloned() else { continue };
         let is_alike = |item: &Item| item.path != first.path && is_same_sort(&item.value, &first.value);
@@ -62,9 +71,13 @@ pub fn clauses(mut items: Vec<Item>, counted: Option<&str>, wording: &Wording, s
             ("terse", Value::when(is_verbal || ends.into_iter().flatten().any(|word| is_one_of(word, NOT_NOUNS)))),
             ("value", Some(item.value.borrowed())),
         ];
-        clauses.extend(say(line(&item), &present(given)));
+        let given = present(given);
+        match aside(&item).filter(|_| asides.len() < MOST_ASIDES).and_then(|line| say(line, &given)) {
+            Some(aside) => asides.push(aside),
+            None => clauses.extend(say(line(&item), &given)),
+        }
     }
-    clauses
+    Details { clauses, asides }
 }
 
 fn is_same_sort(one: &Value, other: &Value) -> bool {
@@ -83,6 +96,14 @@ pub fn is_plural(noun: &str) -> bool {
 fn without(label: &str, words: &[&str]) -> Option<Value<'static>> {
     let rest: Vec<&str> = label.split(' ').filter(|word| !word.is_empty() && !is_one_of(word, words)).collect();
     (!rest.is_empty()).then(|| Value::term(rest.join(" ")))
+}
+
+fn aside(item: &Item) -> Option<&'static str> {
+    match item.value {
+        Value::Text(_) | Value::Term(_) => Some("aside.text"),
+        Value::Number(_) if item.unit.is_none() => Some("aside.count"),
+        _ => None,
+    }
 }
 
 fn line(item: &Item) -> &'static str {

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     Library,
-    facts::{Sheet, phrases::has_digit},
+    facts::{Sheet, Value, phrases::has_digit},
     wording::{Given, Part, Writer, capitalise_after},
 };
 
@@ -111,9 +111,13 @@ impl Brief<'_> {
         let digest_id = cites_digest.then(|| sheet.digest_item().get("id").text()).flatten();
         let mut subject = Writer::new(&self.library.wording, sheet, given).in_english();
         let is_named = self.angle.subject.as_ref().is_some_and(|pattern| subject.pattern(pattern));
+        let mut subject = if is_named { subject.text() } else { String::new() };
+        if let Some(Value::Weekday(day)) = stated(&["suggested_day"]).and_then(|(name, _)| sheet.get(name)) {
+            subject = format!("{subject} on {day:?}");
+        }
         Proposal {
             work: self.angle.work.into(),
-            subject: if is_named { subject.text() } else { String::new() },
+            subject,
             offer: idea.or(live).and_then(|(name, _)| sheet.verbatim(name)).unwrap_or_default(),
             offer_is_live: idea.is_none() && live.is_some(),
             digest_item_id: digest_id.unwrap_or_default().to_owned(),

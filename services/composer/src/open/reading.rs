@@ -32,7 +32,7 @@ const HAPPENINGS: &[&str] = &[
     "expir", "ending", "due", "overdue", "ready", "delay", "running", "low", "announc", "chang", "nearly", "almost",
     "full", "awaiting", "approval", "launch", "pending", "fail", "spike", "surge", "drop", "shortage", "available",
     "complete", "upcoming", "reminder", "alert", "soon", "hike", "increase", "follow", "today", "tomorrow", "unpaid",
-    "nearby", "remaining", "start", "feedback", "dip", "lapsing",
+    "nearby", "remaining", "start", "feedback", "dip", "lapsing", "revision", "notice",
 ];
 /// Words that go after "is", as a past participle does.
 const STATES: &[&str] = &["high", "absent", "incomplete", "open", "down", "offline", "missing", "broken", "late"];
@@ -92,8 +92,9 @@ impl Reading {
             value if known.iter().flatten().any(|known| known.as_text() == value.as_text()) => false,
             value => !event.as_ref().is_some_and(|event| phrases::holds_phrase(event, &render(value))),
         });
-        let clauses = details::clauses(items, noun.as_ref().and_then(Value::as_text), wording, sheet);
-        let mut texts: Vec<_> = DETAILS.into_iter().zip(clauses).collect();
+        let details = details::of(items, noun.as_ref().and_then(Value::as_text), wording, sheet);
+        let mut texts: Vec<_> = DETAILS.into_iter().zip(details.clauses).collect();
+        texts.extend((!details.asides.is_empty()).then(|| ("asides", details.asides.join("; "))));
         texts.extend(event.map(|event| ("event", event)));
         texts.extend(topic.map(|topic| ("topic", topic)));
         Self { texts, facts }
@@ -160,7 +161,7 @@ fn main_date<'i, 'a>(items: &'i [Item<'a>], kind: &str) -> Option<&'i Item<'a>> 
         () if mentions(kind, &["expir", "ending", "lapsing"]) => vec!["expir", "end", "valid", "due"],
         () if mentions(kind, &["due", "overdue", "unpaid"]) => vec!["due", "deadline"],
         () if mentions(kind, &["launch", "chang", "hike", "increase", "start"]) => vec!["from", "effective", "start"],
-        () => vec!["scheduled"],
+        () => vec!["scheduled", "forecast"],
     };
     stems.extend(text::words(kind).filter(|word| word.len() > 3));
     let is_date = |item: &&Item| matches!(item.value, Value::Date(_) | Value::Moment(..));

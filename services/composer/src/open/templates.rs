@@ -138,7 +138,8 @@ fn samples(pattern: &Pattern, message: &str, column: usize) -> Vec<String> {
         _ if part.is_named("message") => message,
         _ if part.is_named("work") => ["the Google post", "Google post", "Google पोस्ट"][column],
         _ if index == 0 => ["Asha", "Asha ji", "आशा जी"][column],
-        Part::Line(_) => ["this is Lotus Clinic", "Lotus Clinic se", "Lotus Clinic से"][column],
+        Part::Line(_) if index == 1 => ["this is Lotus Clinic", "Lotus Clinic se", "Lotus Clinic से"][column],
+        Part::Line(_) => ["Tuesday evening", "Tuesday evening", "मंगलवार शाम"][column],
         _ => "Sat 2 May, 10am",
     };
     variables.map(sample).map(str::to_owned).collect()

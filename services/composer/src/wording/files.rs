@@ -35,6 +35,8 @@ pub struct File {
     #[serde(default)]
     pub glossary: BTreeMap<String, [String; 2]>,
     #[serde(default)]
+    pub phrasebook: BTreeMap<String, [String; 2]>,
+    #[serde(default)]
     pub line: BTreeMap<String, Vec<RawVariant>>,
     #[serde(default)]
     pub playbook: BTreeMap<String, RawPlaybook>,

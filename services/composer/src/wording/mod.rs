@@ -3,6 +3,7 @@
 mod condition;
 mod files;
 mod pattern;
+mod phrasebook;
 mod render;
 
 use std::collections::{BTreeMap, HashMap};
@@ -11,6 +12,7 @@ use serde::Deserialize;
 use vera_proto::{Fact, Language};
 use vera_runtime::files::FileError;
 
+use self::phrasebook::Phrasebook;
 pub(crate) use self::{
     condition::Conditions,
     files::{File, read},
@@ -28,6 +30,7 @@ pub struct Wording {
     lines: Vec<Line>,
     /// The Hinglish and Hindi for an English term.
     glossary: HashMap<String, [String; 2]>,
+    phrasebook: Phrasebook,
 }
 
 /// A filled line.
@@ -76,7 +79,7 @@ impl Wording {
             files.iter().flat_map(|file| file.line.keys().map(move |name| (name, file))).collect();
         let index = owners.keys().enumerate().map(|(index, name)| (name.to_string(), index)).collect();
         let glossary = files.iter().flat_map(|file| file.glossary.clone()).collect();
-        let mut wording = Self { index, lines: Vec::new(), glossary };
+        let mut wording = Self { index, lines: Vec::new(), glossary, phrasebook: Phrasebook::compile(files)? };
         let line = |raw: &Vec<RawVariant>, scope: &Scope| {
             let variants = raw.iter().map(|raw| raw.compile(scope)).collect::<Result<_, _>>()?;
             Ok(Line { version: scope.version(), variants })
@@ -132,6 +135,12 @@ impl Wording {
     pub(crate) fn translate(&self, term: &str, language: Language) -> Option<&str> {
         let column = column(language).checked_sub(1)?;
         self.glossary.get(term).map(|terms| terms[column].as_str())
+    }
+
+    /// An English sentence in the reader's language. One that the phrasebook lacks is put in quotation marks.
+    pub(crate) fn retell(&self, sentence: &str, language: Language) -> Option<String> {
+        let column = column(language).checked_sub(1)?;
+        Some(self.phrasebook.retell(sentence, column).unwrap_or_else(|| format!("\"{sentence}\"")))
     }
 
     fn is_circular(&self, line: usize, path: &mut Vec<usize>) -> bool {

@@ -109,7 +109,7 @@ fn research_carries_its_source_effect_and_cohort() {
     let draft = scene.says(&["Molar Letters, p.7", "44% fewer fillings", "587"]).draft();
     assert_eq!(draft.dialogue.unwrap().proposal.unwrap().digest_item_id, "d1");
     assert!(draft.evidence.iter().any(|fact| fact.value == "587" && fact.source == "merchant.customer_aggregate"));
-    assert_eq!(draft.author.unwrap().version, "knowledge@1");
+    assert_eq!(draft.author.unwrap().version, "knowledge@2");
 }
 
 #[test]
@@ -183,7 +183,7 @@ fn the_language_follows_what_the_reader_lists() {
 
 #[test]
 fn the_owner_is_told_what_cannot_go_to_the_customer() {
-    let refill = Scene::customer("chronic_refill_due", bare()).says(&["Dr. Nalini", "Kabir", "held it back"]);
+    let refill = Scene::customer("chronic_refill_due", bare()).says(&["Dr. Nalini", "Kabir", "no medicine on record"]);
     assert!(refill.opening().to_owner);
 
     let mut withheld = Scene::owner("recall_due", bare());
@@ -246,7 +246,7 @@ fn a_far_festival_gives_way_to_the_season_that_is_on() {
         json!([{"kind": "seasonal", "title": "Exam stress peaks", "actionable": "Run 'Night Guard @ ₹2,150'"}]);
     let scene = Scene::owner("festival_upcoming", json!({"festival": "Diwali", "date": "2026-11-08"}));
     let scene = scene.with("category.seasonal_beats", beats).with("category.digest", digest);
-    assert_eq!(scene.says(&["can wait", "May-Jul exam season"]).proposal().offer, "Night Guard @ ₹2,150");
+    assert_eq!(scene.says(&["too early", "May-Jul exam season"]).proposal().offer, "Night Guard @ ₹2,150");
 }
 
 #[test]
@@ -264,4 +264,55 @@ fn a_refill_mentions_a_recall_of_that_medicine_only() {
         |name| Scene::customer("chronic_refill_due", json!({"medicine": name})).with("category.digest", digest.clone());
     refill("losartan").says(&["under recall"]);
     refill("thyroxine").omits(&["recall"]);
+}
+
+#[test]
+fn an_english_sentence_is_retold_only_when_its_shape_is_known() {
+    let advice = |action: &str| {
+        let item = json!({"kind": "research", "title": "Fitting checks cut returns by 33%", "actionable": action});
+        Scene::owner("research_digest", json!({"top_item": item})).with("merchant.identity.languages", json!("hi-en"))
+    };
+    advice("Audit your lens stock before Holi; update the price list")
+        .says(&["checks se returns mein 33% ki kami", "Holi se pehle lens stock ki jaanch kijiye, price list update"]);
+    for unknown in ["Audit your stock only if it is old", "Add no new lines", "Ring every buyer"] {
+        advice(unknown).says(&[&format!("\"{unknown}\"")]);
+    }
+}
+
+#[test]
+fn a_customer_is_asked_about_a_day_that_suits_them() {
+    let preferring = |slots| {
+        Scene::customer("customer_lapsed_soft", bare()).with("customer.preferences.preferred_slots", json!(slots))
+    };
+    let proposal = preferring("weekday_evening").says(&["Tuesday evening"]).proposal();
+    assert!(proposal.subject.ends_with("on Tuesday") && proposal.slots.is_empty(), "{proposal:?}");
+    preferring("friday_morning").says(&["Friday morning"]);
+    preferring("weekend").says(&["Saturday"]);
+    let mut replay = preferring("weekday_evening");
+    replay.case.replay = true;
+    replay.omits(&["Tuesday"]);
+}
+
+#[test]
+fn a_plan_for_offices_is_worked_out_from_the_live_price() {
+    let said = json!([{"from": "vera", "body": "Your cleaning gets 7 bookings/day. Want an office version?"}]);
+    let plan = |topic| {
+        Scene::owner("active_planning_intent", json!({"intent_topic": topic}))
+            .with("merchant.conversation_history", said.clone())
+    };
+    plan("corporate_cleaning_camp").says(&["suggestion", "₹449", "minimum 10 (₹4,490", "7 bookings/day"]);
+    plan("corporate_talks").omits(&["₹"]);
+}
+
+#[test]
+fn a_share_is_set_beside_the_peers_only_when_it_makes_the_point() {
+    let keeping = |share: f64| {
+        Scene::owner("dormant_with_vera", bare())
+            .with("category.peer_stats.retention_6mo_pct", json!(0.4))
+            .with("merchant.customer_aggregate.retention_6mo_pct", json!(share))
+            .with("merchant.category_slug", json!("opticians"))
+            .with("merchant.offers", json!([]))
+    };
+    keeping(0.21).says(&["21%", "40%"]);
+    keeping(0.55).omits(&["55%", "40%"]);
 }

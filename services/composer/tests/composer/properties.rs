@@ -129,7 +129,8 @@ fn traceable(scene: &Scene, draft: &Draft) -> HashSet<String> {
         let forms = [numbers::percent(number), numbers::percent(number / 100.0), format!("{}", number % 12.0)];
         known.extend(forms.iter().flat_map(|form| figures(form)));
     }
-    let derived = draft.evidence.iter().filter(|fact| fact.source.contains(" less ") || fact.source.contains("clock"));
+    let is_derived = |source: &str| [" less ", "clock", "a suggestion"].iter().any(|sign| source.contains(sign));
+    let derived = draft.evidence.iter().filter(|fact| is_derived(&fact.source));
     known.extend(derived.flat_map(|fact| figures(&fact.value)));
     // The numbers of the slots on offer.
     known.extend(["1".into(), "2".into()]);

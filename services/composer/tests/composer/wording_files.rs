@@ -44,7 +44,7 @@ fn a_folder_adds_a_playbook_and_replaces_a_line() {
     assert_eq!(draft.author.as_ref().unwrap().version, "mine@4");
     assert_eq!(draft.evidence[0].source, "trigger.payload.level");
     let built_in = Scene::owner("perf_dip", json!({})).opening_from(&composer(&overriding(&folder)).unwrap());
-    assert_eq!(built_in.drafts[0].author.as_ref().unwrap().version, "performance@1+mine@4");
+    assert_eq!(built_in.drafts[0].author.as_ref().unwrap().version, "performance@2+mine@4");
 }
 
 #[test]
@@ -62,6 +62,7 @@ fn a_mistake_is_refused_at_start_with_its_file_and_cause() {
         (LIFT.replace("floor>1", "floor>high"), "must compare with a number"),
         (LIFT.replace("why =", "wy ="), "line 13: unknown field `wy`"),
         ("version = 1\n[[line.a]]\nall = \"{@b}\"\n[[line.b]]\nall = \"[{@a}]\"".into(), "uses itself"),
+        ("version = 1\n[phrasebook]\n\"buy *\" = [\"$2 lijiye\", \"$1 लीजिए\"]".into(), "must come back once"),
         (template("{message} is all there is"), "must begin and end with fixed words"),
         (template("Hi there, my friend {name} {message} and so goodbye"), "side by side"),
         (template("Hi {message} bye"), "more than two fixed words"),
