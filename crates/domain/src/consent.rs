@@ -124,7 +124,7 @@ mod tests {
 
     fn verdict(kind: &str, scope: Value, reminders: Value) -> Result<(), Refusal> {
         let customer = json!({"consent": {"scope": scope}, "preferences": {"reminder_opt_in": reminders}});
-        check(Customer(Loose(&customer)), Trigger(Loose(&json!({"kind": kind}))))
+        check(Customer(Loose(&customer.into())), Trigger(Loose(&json!({"kind": kind}).into())))
     }
 
     #[test]
@@ -153,6 +153,6 @@ mod tests {
         assert_eq!(verdict("grooming_reminder", json!(["vaccine_reminders"]), json!(true)), Err(NoMarketingConsent));
         let customer = json!({"consent": {"scope": ["order_updates"]}});
         let trigger = json!({"kind": "frames_ready", "payload": {"order_id": "A7"}});
-        assert_eq!(purpose(Customer(Loose(&customer)), Trigger(Loose(&trigger))), Purpose::Service);
+        assert_eq!(purpose(Customer(Loose(&customer.into())), Trigger(Loose(&trigger.into()))), Purpose::Service);
     }
 }

@@ -3,9 +3,8 @@
 use std::{ops::Deref, sync::Arc};
 
 use jiff::Timestamp;
-use serde_json::Value;
 
-use crate::Loose;
+use crate::{Json, Loose};
 
 macro_rules! views {
     ($($name:ident),*) => {$(
@@ -31,10 +30,10 @@ pub struct Situation {
     pub now: Timestamp,
     /// The trigger is old data: nothing may be worked out from `now`.
     pub replay: bool,
-    pub category: Arc<Value>,
-    pub merchant: Arc<Value>,
-    pub customer: Arc<Value>,
-    pub trigger: Arc<Value>,
+    pub category: Arc<Json>,
+    pub merchant: Arc<Json>,
+    pub customer: Arc<Json>,
+    pub trigger: Arc<Json>,
 }
 
 impl Situation {

@@ -4,6 +4,7 @@ pub mod consent;
 pub mod contexts;
 pub mod dates;
 pub mod emergency;
+pub mod json;
 mod loose;
 pub mod numbers;
 pub mod opt_out;
@@ -12,4 +13,5 @@ pub mod phrases;
 pub mod text;
 
 pub use contexts::{Category, Customer, Merchant, Situation, Trigger};
+pub use json::Json;
 pub use loose::Loose;

@@ -1,23 +1,22 @@
 //! Reading JSON whose fields go missing, turn null or change type.
 
 use jiff::{Timestamp, civil::Date};
-use serde_json::Value;
 
-use crate::{dates, numbers};
+use crate::{Json, dates, numbers};
 
 /// A view of a JSON value on which no lookup fails: what cannot be read is absent.
 #[derive(Clone, Copy, Debug)]
-pub struct Loose<'a>(pub &'a Value);
+pub struct Loose<'a>(pub &'a Json);
 
 impl<'a> Loose<'a> {
-    pub const ABSENT: Loose<'static> = Loose(&Value::Null);
+    pub const ABSENT: Loose<'static> = Loose(&Json::Null);
 
     pub fn is_present(self) -> bool {
-        !self.0.is_null()
+        !matches!(self.0, Json::Null)
     }
 
     pub fn get(self, field: &str) -> Self {
-        self.0.get(field).map_or(Loose::ABSENT, Self)
+        self.0.members().iter().find(|(name, _)| name == field).map_or(Loose::ABSENT, |(_, value)| Self(value))
     }
 
     /// The first of these fields that is present, for a field that goes by several names.
@@ -48,8 +47,8 @@ impl<'a> Loose<'a> {
 
     pub fn flag(self) -> Option<bool> {
         match self.0 {
-            Value::Bool(flag) => Some(*flag),
-            Value::Number(number) => Some(number.as_f64() != Some(0.0)),
+            Json::Bool(flag) => Some(*flag),
+            Json::Number(number) => Some(number.as_f64() != Some(0.0)),
             _ => match self.text()?.to_ascii_lowercase().as_str() {
                 "true" | "yes" | "y" | "1" => Some(true),
                 "false" | "no" | "n" | "0" => Some(false),
@@ -70,7 +69,7 @@ impl<'a> Loose<'a> {
     /// The items of a list. A lone value is a list of one.
     pub fn items(self) -> impl Iterator<Item = Loose<'a>> + Clone {
         let items = match self.0 {
-            Value::Array(items) => items.as_slice(),
+            Json::Array(items) => items.as_slice(),
             lone => std::slice::from_ref(lone),
         };
         items.iter().map(Loose).filter(|item| item.is_present())
@@ -82,7 +81,7 @@ impl<'a> Loose<'a> {
 
     /// The fields of an object, in the order of their names.
     pub fn fields(self) -> impl Iterator<Item = (&'a str, Loose<'a>)> {
-        self.0.as_object().into_iter().flatten().map(|(name, value)| (name.as_str(), Loose(value)))
+        self.0.members().iter().map(|(name, value)| (name.as_str(), Loose(value)))
     }
 }
 
@@ -94,7 +93,8 @@ mod tests {
 
     #[test]
     fn mistyped_values_are_read_where_their_meaning_is_clear() {
-        let record = json!({"price": "₹4,999", "dip": "-35%", "rise": 35, "ctr": 0.021, "on": "No", "views": "many"});
+        let record =
+            json!({"price": "₹4,999", "dip": "-35%", "rise": 35, "ctr": 0.021, "on": "No", "views": "many"}).into();
         let record = Loose(&record);
         assert_eq!(record.get("price").number(), Some(4999.0));
         assert_eq!(["dip", "rise", "ctr"].map(|name| record.get(name).ratio()), [-0.35, 0.35, 0.021].map(Some));
@@ -105,7 +105,7 @@ mod tests {
 
     #[test]
     fn a_lone_value_is_a_list_of_one() {
-        let record = json!({"languages": "hi", "offers": null});
+        let record = json!({"languages": "hi", "offers": null}).into();
         assert_eq!(Loose(&record).get("languages").texts().collect::<Vec<_>>(), ["hi"]);
         assert_eq!(Loose(&record).get("offers").items().count(), 0);
     }

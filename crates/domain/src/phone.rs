@@ -1,11 +1,20 @@
 //! The number at which a merchant or a customer is reached.
 
+use serde_json::Number;
+
 use crate::Loose;
 
 /// The record's `identity.phone` as WhatsApp writes it: digits, with the country code. India's is assumed.
 pub fn of(record: Loose) -> Option<String> {
     let phone = record.get("identity").get("phone");
-    normalise(&phone.0.as_u64().map(|number| number.to_string()).or_else(|| Some(phone.text()?.to_owned()))?)
+    normalise(
+        &phone
+            .0
+            .as_number()
+            .and_then(Number::as_u64)
+            .map(|number| number.to_string())
+            .or_else(|| Some(phone.text()?.to_owned()))?,
+    )
 }
 
 /// Whether an address is a phone number, rather than Meta's id for a user.
@@ -34,7 +43,7 @@ mod tests {
     use super::*;
 
     fn read(phone: Value) -> Option<String> {
-        of(Loose(&json!({"identity": {"phone": phone}})))
+        of(Loose(&json!({"identity": {"phone": phone}}).into()))
     }
 
     #[test]

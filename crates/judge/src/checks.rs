@@ -217,7 +217,7 @@ mod tests {
 
     #[test]
     fn a_name_in_devanagari_does_not_make_a_message_hindi() {
-        let merchant = Arc::new(json!({"identity": {"name": "फूल घर"}}));
+        let merchant = Arc::new(json!({"identity": {"name": "फूल घर"}}).into());
         let situation = Situation { merchant, ..Situation::default() };
         let bodies = ["This is फूल घर.", "फूल घर से नमस्ते", "Order ready hai"];
         assert_eq!(bodies.map(|body| has_hindi(body, &situation)), [false, true, true]);
@@ -225,7 +225,7 @@ mod tests {
 
     #[test]
     fn pasted_data_links_and_taboos_are_unclean() {
-        let category = Arc::new(json!({"voice": {"taboos": ["miracle (ever)"]}}));
+        let category = Arc::new(json!({"voice": {"taboos": ["miracle (ever)"]}}).into());
         let situation = Situation { category, ..Situation::default() };
         for body in ["on 2026-04-01.", "delivery_late", "Hi {name}", "see www.x.in", "A Miracle!", "Hi null,"] {
             assert!(unclean(body, 320, &situation).is_some(), "{body}");

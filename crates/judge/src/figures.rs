@@ -4,8 +4,7 @@
 //! exists, not that it is attached to the right subject.
 
 use jiff::civil::Date;
-use serde_json::Value;
-use vera_domain::{Situation, dates, text};
+use vera_domain::{Json, Situation, dates, text};
 
 /// Counts up to this are how people talk ("3 posts", "2 minutes"), so they are not taken as claims.
 const SMALL_TALK: f64 = 12.0;
@@ -91,13 +90,14 @@ impl Evidence {
         figures_in(message).into_iter().filter(|figure| !supported(figure)).map(|figure| figure.written).collect()
     }
 
-    fn read<'a>(&mut self, key: &'a str, value: &'a Value, operands: &mut Operands<'a>) {
+    fn read<'a>(&mut self, key: &'a str, value: &'a Json, operands: &mut Operands<'a>) {
         if key == "id" || key.ends_with("_id") || key == "suppression_key" {
             return;
         }
         match value {
-            Value::Object(fields) => {
-                let numbers: Vec<f64> = fields.values().filter_map(Value::as_f64).filter(|n| *n >= 1.0).collect();
+            Json::Object(fields) => {
+                let numbers: Vec<f64> =
+                    fields.iter().filter_map(|(_, value)| value.as_f64()).filter(|n| *n >= 1.0).collect();
                 for (part, whole) in pairs(&numbers) {
                     self.percents.push(100.0 * part / whole);
                     self.plain.extend([whole - part, whole / part]);
@@ -107,9 +107,9 @@ impl Evidence {
                     self.read(key, value, operands);
                 }
             }
-            Value::Array(items) => items.iter().for_each(|item| self.read(key, item, operands)),
-            Value::Number(number) => self.read_number(key, number.as_f64().unwrap_or_default().abs(), operands),
-            Value::String(words) => {
+            Json::Array(items) => items.iter().for_each(|item| self.read(key, item, operands)),
+            Json::Number(number) => self.read_number(key, number.as_f64().unwrap_or_default().abs(), operands),
+            Json::String(words) => {
                 let day = dates::parse_instant(words).map(dates::day_in_india);
                 operands.days.extend(day);
                 self.plain.extend(day.map(|day| f64::from(day.day())));
@@ -127,7 +127,7 @@ impl Evidence {
                     }
                 }
             }
-            Value::Null | Value::Bool(_) => {}
+            Json::Null | Json::Bool(_) => {}
         }
     }
 
@@ -230,17 +230,25 @@ mod tests {
     fn evidence() -> Evidence {
         Evidence::of(&Situation {
             now: "2026-04-26T10:30:00Z".parse().unwrap(),
-            category: Arc::new(json!({
-                "peer_stats": {"avg_calls_30d": 44, "avg_ctr": 0.03},
-                "digest": [{"title": "Cold storage cuts waste by 37%", "trial_n": 2100}],
-            })),
-            merchant: Arc::new(json!({
-                "merchant_id": "m_777",
-                "performance": {"views": 2410, "calls": 18, "ctr": 0.021, "delta_7d": {"calls_pct": -0.35}},
-                "offers": [{"title": "Rose bunch @ ₹1,399"}],
-                "customer_aggregate": {"total": 540, "lapsed_180d_plus": 81, "web_orders": 330, "shop_orders": 170},
-            })),
-            trigger: Arc::new(json!({"payload": {"their_offer": "Rs. 1249", "distance_km": 0.9, "on": "2026-06-14"}})),
+            category: Arc::new(
+                json!({
+                    "peer_stats": {"avg_calls_30d": 44, "avg_ctr": 0.03},
+                    "digest": [{"title": "Cold storage cuts waste by 37%", "trial_n": 2100}],
+                })
+                .into(),
+            ),
+            merchant: Arc::new(
+                json!({
+                    "merchant_id": "m_777",
+                    "performance": {"views": 2410, "calls": 18, "ctr": 0.021, "delta_7d": {"calls_pct": -0.35}},
+                    "offers": [{"title": "Rose bunch @ ₹1,399"}],
+                    "customer_aggregate": {"total": 540, "lapsed_180d_plus": 81, "web_orders": 330, "shop_orders": 170},
+                })
+                .into(),
+            ),
+            trigger: Arc::new(
+                json!({"payload": {"their_offer": "Rs. 1249", "distance_km": 0.9, "on": "2026-06-14"}}).into(),
+            ),
             ..Situation::default()
         })
     }

@@ -12,7 +12,7 @@ use std::{
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
-use vera_domain::{Loose, Merchant, Situation, Trigger, dates};
+use vera_domain::{Json, Loose, Merchant, Situation, Trigger, dates};
 use vera_runtime::{
     clock,
     files::{self, FileError},
@@ -66,7 +66,7 @@ pub struct Context {
     /// 1 unless the file gave one.
     #[serde(default = "first_version")]
     pub version: i64,
-    pub payload: Value,
+    pub payload: Json,
 }
 
 fn first_version() -> i64 {
@@ -75,7 +75,7 @@ fn first_version() -> i64 {
 
 impl Context {
     /// Takes the id from the payload.
-    pub fn bare(scope: Scope, payload: Value) -> Result<Self, String> {
+    pub fn bare(scope: Scope, payload: Json) -> Result<Self, String> {
         let (name, field) = (scope.name(), scope.id_field());
         let id = Loose(&payload).any(&[field, &format!("{name}_id"), "id"]).text();
         let id = id.ok_or_else(|| format!("this {name} has no `{field}`, or it is not text"))?.to_owned();
@@ -84,6 +84,12 @@ impl Context {
 
     pub fn fields(&self) -> Loose<'_> {
         Loose(&self.payload)
+    }
+
+    pub fn edit(&mut self, change: impl FnOnce(&mut Value)) {
+        let mut payload = self.payload.to_value();
+        change(&mut payload);
+        self.payload = payload.into();
     }
 
     /// A copy whose ids, and those that it refers to, end in `tag`. Categories are left alone.
@@ -99,23 +105,21 @@ impl Context {
     }
 
     fn with_suffix(&self, fields: &[&str], own_id_too: bool, tag: &str) -> Self {
-        let mut copy = self.clone();
+        let mut payload = self.payload.to_value();
         for pointer in fields.iter().flat_map(|field| [format!("/{field}"), format!("/payload/{field}")]) {
-            let values = match copy.payload.pointer_mut(&pointer) {
+            let values = match payload.pointer_mut(&pointer) {
                 Some(Value::Array(items)) => items.as_mut_slice(),
                 Some(value) if pointer != "/payload/id" => std::slice::from_mut(value),
                 _ => continue,
             };
             for value in values {
-                if let Some(id) = Loose(value).text() {
+                if let Some(id) = value.as_str().map(str::trim).filter(|id| !id.is_empty()) {
                     *value = format!("{id}_{tag}").into();
                 }
             }
         }
-        if own_id_too {
-            copy.id = format!("{}_{tag}", self.id);
-        }
-        copy
+        let id = if own_id_too { format!("{}_{tag}", self.id) } else { self.id.clone() };
+        Self { id, payload: payload.into(), ..*self }
     }
 }
 
@@ -278,6 +282,7 @@ impl World {
             let context = Context::deserialize(record).map_err(|error| format!("not a valid push: {error}"))?;
             return self.insert(context);
         }
+        let record = record.into();
         let scope = scope.or_else(|| Scope::of_bare(Loose(&record))).ok_or(
             "not a context: it needs `slug` (a category), `merchant_id`, `customer_id`, or `id` and `kind` (a trigger)",
         )?;

@@ -7,10 +7,10 @@ use std::{
 
 use reqwest::{Client, RequestBuilder, Url};
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::time::{Instant, sleep, timeout_at};
 use tracing::Instrument;
-use vera_domain::Loose;
+use vera_domain::{Json, Loose};
 
 use crate::{
     Api, Failure, Session,
@@ -183,7 +183,7 @@ impl Model {
         Err(failure)
     }
 
-    async fn post(&self, path: &str, body: &impl Serialize, quirks: Quirks, until: Instant) -> Result<Value, Setback> {
+    async fn post(&self, path: &str, body: &impl Serialize, quirks: Quirks, until: Instant) -> Result<Json, Setback> {
         let request = self.request(path).json(body);
         let exchange = async {
             let mut response = request.send().await.map_err(|_| Failure::Unreachable)?;

@@ -194,7 +194,7 @@ impl<'a> Answer<'a> {
 /// One vector for each of `count` inputs, in their order.
 pub fn embeddings(response: Loose, count: usize) -> Option<Vec<Vec<f64>>> {
     let mut items: Vec<_> = response.get("data").items().collect();
-    items.sort_by_key(|item| item.get("index").0.as_u64());
+    items.sort_by_key(|item| item.get("index").number().map(|index| index as u64));
     let vectors = items.iter().map(|item| item.get("embedding").items().map(Loose::number).collect::<Option<Vec<_>>>());
     let vectors: Vec<_> = vectors.collect::<Option<_>>()?;
     let size = vectors.first()?.len();

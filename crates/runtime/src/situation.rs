@@ -2,15 +2,14 @@
 
 use std::sync::{Arc, LazyLock};
 
-use serde_json::Value;
-use vera_domain::{Situation, dates};
+use vera_domain::{Json, Situation, dates};
 use vera_proto::{Case, Cases, Document};
 
 use crate::cache::DerivedCache;
 
-static CATEGORIES: LazyLock<DerivedCache<Value>> = LazyLock::new(|| DerivedCache::new(16 << 20));
+static CATEGORIES: LazyLock<DerivedCache<Json>> = LazyLock::new(|| DerivedCache::new(16 << 20));
 /// Only has to outlast one request, and is kept small so that what it frees is still in the processor's cache.
-static RECORDS: LazyLock<DerivedCache<Value>> = LazyLock::new(|| DerivedCache::new(128 << 10));
+static RECORDS: LazyLock<DerivedCache<Json>> = LazyLock::new(|| DerivedCache::new(128 << 10));
 /// The most that one record counts for, so that a rare large one still fits.
 const HEAVIEST_RECORD: usize = 8 << 10;
 
@@ -32,7 +31,7 @@ pub fn category<'a>(cases: &'a Cases, case: &Case) -> Option<&'a Document> {
 }
 
 /// A merchant, customer or trigger. An absent one is null.
-pub fn parse(document: Option<&Document>) -> Arc<Value> {
+pub fn parse(document: Option<&Document>) -> Arc<Json> {
     parse_with(&RECORDS, HEAVIEST_RECORD, document)
 }
 
@@ -42,8 +41,8 @@ pub fn enter(epoch: u64) {
     RECORDS.enter(epoch);
 }
 
-fn parse_with(cache: &DerivedCache<Value>, heaviest: usize, document: Option<&Document>) -> Arc<Value> {
+fn parse_with(cache: &DerivedCache<Json>, heaviest: usize, document: Option<&Document>) -> Arc<Json> {
     let Some(Document { digest, payload, .. }) = document else { return Arc::default() };
     // The context service refused anything unreadable when it was pushed.
-    cache.get_or_derive(*digest, payload.len().min(heaviest), || serde_json::from_slice(payload).unwrap_or_default())
+    cache.get_or_derive(*digest, payload.len().min(heaviest), || Json::parse(payload))
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use reqwest::StatusCode;
 use serde_json::{Value, json};
-use vera_domain::{Loose, phone, text::REPLY_LIMIT};
+use vera_domain::{Json, Loose, phone, text::REPLY_LIMIT};
 use vera_proto::{Cta, DeliveryStatus, Dispatch, Draft, Language, Report, Slot};
 
 use super::webhook;
@@ -43,7 +43,7 @@ impl Graph {
     }
 }
 
-fn read_answer(http: StatusCode, body: &Value, report: &mut Report) -> DeliveryStatus {
+fn read_answer(http: StatusCode, body: &Json, report: &mut Report) -> DeliveryStatus {
     let id = Loose(body).get("messages").items().next().and_then(|message| message.get("id").text());
     if let Some(id) = id.filter(|_| http.is_success()) {
         id.clone_into(&mut report.message_id);

@@ -1,7 +1,6 @@
 //! Reading Meta's webhooks. One can hold a thousand updates, and an item that cannot be read spoils no other.
 
-use serde_json::Value;
-use vera_domain::{Loose, phone};
+use vera_domain::{Json, Loose, phone};
 use vera_proto::{DeliveryStatus, Events, Preference, Received, Report, User};
 
 /// Tells our callback data from that of another app on the same number.
@@ -20,7 +19,7 @@ pub fn user_at(address: &str) -> User {
 }
 
 /// The events for this phone number. No time in them is later than `now`.
-pub fn read(body: &Value, phone_id: &str, now: i64) -> Events {
+pub fn read(body: &Json, phone_id: &str, now: i64) -> Events {
     let mut events = Events::default();
     let changes = Loose(body).get("entry").items().flat_map(|entry| entry.get("changes").items());
     for value in changes.map(|change| change.get("value")) {
@@ -119,7 +118,7 @@ mod tests {
         prelude::*,
         test_runner::{Config, RngSeed},
     };
-    use serde_json::json;
+    use serde_json::{Value, json};
 
     use super::*;
 
@@ -155,9 +154,9 @@ mod tests {
         "919123456789",
     ];
 
-    fn batch(phone_id: &str, mut value: Value) -> Value {
+    fn batch(phone_id: &str, mut value: Value) -> Json {
         value["metadata"] = json!({"phone_number_id": phone_id});
-        json!({"entry": [{"changes": [{"value": value}]}]})
+        json!({"entry": [{"changes": [{"value": value}]}]}).into()
     }
 
     fn junk() -> impl Strategy<Value = Value> {
@@ -226,7 +225,7 @@ mod tests {
             ("reaction", json!({"emoji": "👍"}), None),
         ];
         for (kind, content, words) in kinds {
-            assert_eq!(text(Loose(&json!({"type": kind, kind: content}))), words, "{kind}");
+            assert_eq!(text(Loose(&json!({"type": kind, kind: content}).into())), words, "{kind}");
         }
     }
 

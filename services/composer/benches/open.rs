@@ -1,6 +1,8 @@
 //! The time to write one opener, with the contexts already parsed.
 
 use divan::Bencher;
+use std::sync::Arc;
+
 use serde_json::Value;
 use vera_composer::{Composer, Settings, open};
 use vera_domain::{Situation, dates};
@@ -25,10 +27,10 @@ fn scenes() -> Option<Vec<(Situation, Case)>> {
         let situation = Situation {
             now: dates::parse_instant("2026-04-26T10:30:00Z")?,
             replay: false,
-            category: find("categories", "slug", &merchant["category_slug"]).into(),
-            customer: find("customers", "customer_id", &trigger["customer_id"]).into(),
-            merchant: merchant.into(),
-            trigger: trigger.clone().into(),
+            category: Arc::new(find("categories", "slug", &merchant["category_slug"]).into()),
+            customer: Arc::new(find("customers", "customer_id", &trigger["customer_id"]).into()),
+            merchant: Arc::new(merchant.into()),
+            trigger: Arc::new(trigger.clone().into()),
         };
         let customer_id = trigger["customer_id"].as_str().unwrap_or_default().into();
         Some((

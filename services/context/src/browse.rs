@@ -4,8 +4,7 @@
 use std::time::{Duration, Instant};
 
 use futures_util::future::try_join_all;
-use serde_json::Value;
-use vera_domain::{Customer, Loose, Merchant, Trigger, phone, text};
+use vera_domain::{Customer, Json, Loose, Merchant, Trigger, phone, text};
 use vera_proto::{
     Background, BrowseRequest, Conversation, ConversationRef, HoneypotSummary, Listed, Listing, Party, Person,
     Recipient, Row, Scope, StoredContext, Task,
@@ -239,7 +238,7 @@ impl Context {
             keys::person(recipient),
         ];
         let [merchant, customer, person] = self.store.read_array(&keys).await?;
-        let [merchant, customer]: [Value; 2] =
+        let [merchant, customer]: [Json; 2] =
             [decode(&merchant)?, decode(&customer)?].map(|stored| erasure::parse(&stored.unwrap_or_default()));
         let (merchant, person) = (Merchant(Loose(&merchant)), decode::<Person>(&person)?.unwrap_or_default());
         let record = if recipient.is_customer() { Loose(&customer) } else { merchant.0 };

@@ -1,7 +1,6 @@
 //! Pushed contexts: versions, counts, and gathering them into cases.
 
-use serde_json::Value;
-use vera_domain::{Loose, Merchant, Trigger};
+use vera_domain::{Json, Loose, Merchant, Trigger};
 use vera_proto::{
     Case, Cases, ContextCounts, Document, PendingTrigger, PushRequest, PushResponse, Queue, Scope, StoredContext,
     job::Work,
@@ -21,7 +20,7 @@ impl Context {
         readable::check_object(&push.payload).map_err(|cause| Error::Invalid(format!("payload: {cause}")))?;
         // The pointer is in another partition, so it goes first; it is harmless if the push is then refused.
         if push.note_phone && matches!(push.scope(), Scope::Merchant | Scope::Customer) {
-            Box::pin(self.point_phone(push.scope(), &push.id, &parse(&push))).await?;
+            Box::pin(self.point_phone(push.scope(), &push.id, &Json::parse(&push.payload))).await?;
         }
         until_settled(|| self.try_push(&push)).await
     }
@@ -96,16 +95,12 @@ impl Context {
 }
 
 fn schedule(change: &mut Change, trigger: &PushRequest) {
-    let expires_at = Trigger(Loose(&parse(trigger))).expires_at().map(|at| at.as_second());
+    let expires_at = Trigger(Loose(&Json::parse(&trigger.payload))).expires_at().map(|at| at.as_second());
     let lane = Lane { queue: Queue::Triggers, partition: Partition::of(&trigger.id), name: trigger.id.clone() };
     lane.add(change, 0, Work::Trigger(PendingTrigger { id: trigger.id.clone(), expires_at }));
 }
 
-fn parse(push: &PushRequest) -> Value {
-    serde_json::from_slice(&push.payload).unwrap_or_default()
-}
-
 /// Key order and spacing do not make another payload.
 fn is_same_json(one: &[u8], other: &[u8]) -> bool {
-    one == other || serde_json::from_slice::<Value>(one).ok() == serde_json::from_slice(other).ok()
+    one == other || Json::parse(one) == Json::parse(other)
 }

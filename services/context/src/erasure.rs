@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use futures_util::future::try_join_all;
-use vera_domain::{Loose, Trigger, dates::DAY};
+use vera_domain::{Json, Loose, Trigger, dates::DAY};
 use vera_proto::{
     Conversation, ConversationRef, Erased, History, Person, Receipt, Recipient, Scope, StoredContext, Task,
 };
@@ -193,6 +193,6 @@ impl Context {
 }
 
 /// Past the shared cache, which a scan would only flush.
-pub fn parse(stored: &StoredContext) -> serde_json::Value {
-    stored.document.as_ref().and_then(|document| serde_json::from_slice(&document.payload).ok()).unwrap_or_default()
+pub fn parse(stored: &StoredContext) -> Json {
+    stored.document.as_ref().map(|document| Json::parse(&document.payload)).unwrap_or_default()
 }

@@ -3,9 +3,8 @@
 use std::{cmp::Reverse, collections::HashSet, sync::Arc};
 
 use futures_util::future::{try_join, try_join_all};
-use serde_json::Value;
 use vera_domain::{
-    Customer, Loose, Trigger,
+    Customer, Json, Loose, Trigger,
     consent::{self, Refusal},
 };
 use vera_proto::{
@@ -24,7 +23,7 @@ use crate::{
 /// A listed trigger that exists and has not expired.
 struct Listed {
     document: Document,
-    json: Arc<Value>,
+    json: Arc<Json>,
     replay: bool,
 }
 

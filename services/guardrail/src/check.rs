@@ -2,9 +2,8 @@
 
 use std::{cell::LazyCell, ops::Deref, sync::Arc};
 
-use serde_json::Value;
 use tonic::Status;
-use vera_domain::{Category, Loose, Situation, dates, text::fingerprint};
+use vera_domain::{Category, Json, Loose, Situation, dates, text::fingerprint};
 use vera_proto::{Candidate, Case, Cases, CheckTextRequest, Document, TaskKind, Verdict};
 use vera_runtime::{cache::DerivedCache, situation};
 
@@ -89,8 +88,8 @@ impl Checker {
 
     /// Any text against any JSON.
     pub fn text(&self, request: &CheckTextRequest) -> Result<Verdict, Status> {
-        let evidence: Value = match request.evidence.trim_ascii() {
-            [] => Value::Null,
+        let evidence: Json = match request.evidence.trim_ascii() {
+            [] => Json::Null,
             json => serde_json::from_slice(json)
                 .map_err(|error| Status::invalid_argument(format!("the evidence is not JSON: {error}")))?,
         };
@@ -129,7 +128,7 @@ impl Checker {
         })
     }
 
-    fn record(&self, document: &Document, value: &Value) -> Arc<Index> {
+    fn record(&self, document: &Document, value: &Json) -> Arc<Index> {
         let index = || Index::of_context(value, Origin::Record);
         match document.payload.len() {
             ..CACHED_FROM => Arc::new(index()),

@@ -48,7 +48,7 @@ impl Week {
                 let (id, mut payload) =
                     (format!("{merchant_id}_day_{day}"), self.triggers[(day + index) % self.triggers.len()].clone());
                 payload["merchant_id"] = json!(merchant_id);
-                let trigger = Context { scope: Scope::Trigger, id, version: 1, payload };
+                let trigger = Context { scope: Scope::Trigger, id, version: 1, payload: payload.into() };
                 bot.push(&trigger, morning(0)).await?;
                 let at = morning(day) + SignedDuration::from_mins(23 * index as i64);
                 let Some(opener) = bot.tick(at, &[&trigger.id], "").await?.actions.pop() else { continue };
@@ -77,11 +77,14 @@ impl Week {
             for [name, owner, locality] in named {
                 let mut merchant =
                     Context { id: format!("demo_neighbour_{:02}", merchants.len() + 1), ..model.clone() };
-                for (field, value) in [("name", name), ("owner_first_name", owner), ("locality", locality)] {
-                    merchant.payload["identity"][field] = json!(value);
-                }
-                merchant.payload["merchant_id"] = json!(merchant.id);
-                merchant.payload["conversation_history"] = Value::Null;
+                let id = json!(merchant.id);
+                merchant.edit(|payload| {
+                    for (field, value) in [("name", name), ("owner_first_name", owner), ("locality", locality)] {
+                        payload["identity"][field] = json!(value);
+                    }
+                    payload["merchant_id"] = id;
+                    payload["conversation_history"] = Value::Null;
+                });
                 bot.push(&merchant, now).await?;
                 merchants.push((merchant.id, answers.as_slice()));
             }

@@ -85,7 +85,7 @@ impl Case {
                     "suppression_key": self.id, "expires_at": dates::from_seconds(now.as_second() + 7 * dates::DAY),
                 });
                 merge(&mut trigger, given);
-                Context::bare(Scope::Trigger, trigger)?
+                Context::bare(Scope::Trigger, trigger.into())?
             }
             _ => return Err("`trigger` must be a trigger's id or an object".into()),
         };
@@ -99,7 +99,7 @@ impl Case {
         let mut contexts: Vec<_> = world.family(&trigger).cloned().collect();
         for (scope, patch) in [(Scope::Merchant, &self.merchant), (Scope::Customer, &self.customer)] {
             if let Some((context, patch)) = contexts.iter_mut().find(|own| own.scope == scope).zip(patch.as_ref()) {
-                merge(&mut context.payload, patch);
+                context.edit(|payload| merge(payload, patch));
             }
         }
         Ok(contexts)
@@ -141,7 +141,7 @@ mod tests {
         let case = r#"{"case":"a","trigger":{"merchant_id":"m"},"merchant":{"identity":{"name":"Z"},"offers":null}}"#;
         let world = read(case).unwrap();
         let contexts = world.cases[0].0.contexts(&world, Timestamp::UNIX_EPOCH).unwrap();
-        assert_eq!(contexts[0].payload, json!({"merchant_id": "m", "identity": {"name": "Z", "city": "B"}}));
+        assert_eq!(contexts[0].payload.to_value(), json!({"merchant_id": "m", "identity": {"name": "Z", "city": "B"}}));
     }
 
     #[test]

@@ -190,10 +190,13 @@ impl<'a> Play<'a> {
         let Some(should_reach) = self.case.reachable_after else { return Ok(()) };
         let mut later = Context { id: format!("{}_later", trigger.id), ..trigger.clone() };
         let two_days_on = dates::from_seconds(self.now.as_second() + 2 * dates::DAY);
-        if let Some(fields) = later.payload.as_object_mut() {
-            fields.extend(["id", "suppression_key"].map(|field| (field.to_owned(), json!(later.id))));
-            fields.remove("expires_at");
-        }
+        let id = json!(later.id);
+        later.edit(|payload| {
+            if let Some(fields) = payload.as_object_mut() {
+                fields.extend(["id", "suppression_key"].map(|field| (field.to_owned(), id.clone())));
+                fields.remove("expires_at");
+            }
+        });
         self.bot.push(&later, two_days_on).await?;
         let (action, why_not) = self.tick(&later, two_days_on).await?;
         let reached = action.is_some_and(|action| reaches(&action, trigger));

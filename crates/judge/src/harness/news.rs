@@ -35,7 +35,7 @@ pub fn digest(category: &Context, merchant: &Context, now: Timestamp, random: &m
             "source": source, "trial_n": random.u32(300..900),
         })
     });
-    let items: Vec<_> = category.fields().get("digest").items().map(|item| item.0.clone()).chain(fresh).collect();
+    let items: Vec<_> = category.fields().get("digest").items().map(|item| item.0.to_value()).chain(fresh).collect();
     let trigger = trigger("research_digest", merchant, None, json!({"top_item_id": "fresh_0"}), now);
     news(updated(category, "digest", items.into()), trigger, vec![format!("{}%", gains[0]), source])
 }
@@ -44,7 +44,7 @@ pub fn digest(category: &Context, merchant: &Context, now: Timestamp, random: &m
 pub fn performance(merchant: &Context, rising: bool, now: Timestamp, random: &mut Rng) -> News {
     let percent = random.u32(51..69);
     let change = f64::from(percent) / if rising { 100.0 } else { -100.0 };
-    let mut figures = merchant.payload["performance"].as_object().cloned().unwrap_or_default();
+    let mut figures = merchant.payload.to_value()["performance"].as_object().cloned().unwrap_or_default();
     let calls = merchant.fields().get("performance").get("calls").number().unwrap_or(40.0);
     figures.insert("calls".into(), json!((calls * (1.0 + change)).round() as i64));
     figures.insert("delta_7d".into(), json!({"calls_pct": change, "views_pct": 0.0}));
@@ -70,7 +70,7 @@ pub fn customer(merchant: &Context, now: Timestamp, random: &mut Rng) -> News {
     };
     let recall = json!({"last_service_date": day(-178), "due_date": day(4), "available_slots": [slot(3), slot(4)]});
     let trigger = trigger("recall_due", merchant, Some(&id), recall, now);
-    news(Context { scope: Scope::Customer, id, version: 1, payload }, trigger, vec![name.to_owned()])
+    news(Context { scope: Scope::Customer, id, version: 1, payload: payload.into() }, trigger, vec![name.to_owned()])
 }
 
 fn news(context: Context, trigger: Context, marks: Vec<String>) -> News {
@@ -78,9 +78,9 @@ fn news(context: Context, trigger: Context, marks: Vec<String>) -> News {
 }
 
 fn updated(context: &Context, field: &str, value: Value) -> Context {
-    let mut fields = context.payload.as_object().cloned().unwrap_or_default();
+    let mut fields = context.payload.to_value().as_object().cloned().unwrap_or_default();
     fields.insert(field.to_owned(), value);
-    Context { version: context.version.saturating_add(1), payload: fields.into(), ..context.clone() }
+    Context { version: context.version.saturating_add(1), payload: Value::from(fields).into(), ..context.clone() }
 }
 
 fn trigger(kind: &str, merchant: &Context, customer: Option<&str>, payload: Value, now: Timestamp) -> Context {
@@ -91,5 +91,5 @@ fn trigger(kind: &str, merchant: &Context, customer: Option<&str>, payload: Valu
         "merchant_id": merchant.id, "customer_id": customer, "payload": payload, "urgency": 4,
         "suppression_key": id, "expires_at": dates::from_seconds(now.as_second() + 7 * DAY),
     });
-    Context { scope: Scope::Trigger, id, version: 1, payload }
+    Context { scope: Scope::Trigger, id, version: 1, payload: payload.into() }
 }

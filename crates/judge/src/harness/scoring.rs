@@ -3,7 +3,6 @@
 use std::{collections::BTreeMap, fmt, time::Duration};
 
 use serde::Serialize;
-use vera_domain::Loose;
 
 use super::record::{Conversation, Offence, Record};
 use crate::{Model, checks::Check, mean, model::Marks};
@@ -86,7 +85,7 @@ impl Scoring {
         }
         let (window, replays): (Vec<_>, Vec<_>) = record.conversations.iter().partition(|own| own.tick.is_some());
         let mut scoring = Self {
-            bot: Loose(&record.metadata).get("team_name").text().unwrap_or("an unnamed bot").to_owned(),
+            bot: record.metadata["team_name"].as_str().unwrap_or("an unnamed bot").to_owned(),
             seconds: time.as_secs_f64(),
             checks: checks.into_values().collect(),
             penalty: offences.values().map(|all| all.points).sum::<i64>().max(WORST_PENALTY),

@@ -6,8 +6,7 @@ mod erasure;
 mod inbox;
 pub mod outbox;
 
-use serde_json::Value;
-use vera_domain::{Customer, Loose, phone};
+use vera_domain::{Customer, Json, Loose, phone};
 use vera_proto::{Case, Contact, Document, Recipient, Scope, User};
 use vera_runtime::situation;
 
@@ -38,7 +37,7 @@ fn address_of(recipient: &Recipient, record: Option<&Document>) -> Option<String
 
 impl Context {
     /// Points the phone of a merchant or customer at them, so that they are known if they write first.
-    pub(crate) async fn point_phone(&self, scope: Scope, id: &str, record: &Value) -> Result<(), Error> {
+    pub(crate) async fn point_phone(&self, scope: Scope, id: &str, record: &Json) -> Result<(), Error> {
         let (merchant_id, customer_id) = match (scope, Customer(Loose(record)).merchant_id()) {
             (Scope::Merchant, _) => (id.to_owned(), String::new()),
             (Scope::Customer, Some(merchant_id)) => (merchant_id.to_owned(), id.to_owned()),

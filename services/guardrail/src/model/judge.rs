@@ -62,10 +62,10 @@ impl Judge<'_> {
         let sources = [
             ("today", &today),
             ("conversation", &vera_llm::transcript(case)),
-            ("trigger", &*situation.trigger),
-            ("customer", &*situation.customer),
-            ("merchant", &*situation.merchant),
-            ("category", &*situation.category),
+            ("trigger", &situation.trigger.to_value()),
+            ("customer", &situation.customer.to_value()),
+            ("merchant", &situation.merchant.to_value()),
+            ("category", &situation.category.to_value()),
         ];
         self.text(body, &sources, verdict).await;
     }

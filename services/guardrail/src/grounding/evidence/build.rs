@@ -1,7 +1,6 @@
 //! Walks a JSON document once, giving each object a record of what it is about.
 
-use serde_json::{Map, Value};
-use vera_domain::numbers;
+use vera_domain::{Json, json::Member, numbers};
 
 use super::{
     Amount, Index, Origin, Place, Record, SHORT_VOCABULARY, Standing, State,
@@ -33,7 +32,7 @@ impl<'a> Builder<'a> {
         Self { index, is_context: false, reading: Reading::default(), labels: Vec::new(), unit: None }
     }
 
-    pub fn document(mut self, document: &'a Value) -> Index {
+    pub fn document(mut self, document: &'a Json) -> Index {
         self.index.terms.reserve(256);
         self.index.vocabulary.reserve(128);
         self.index.records.reserve(16);
@@ -56,17 +55,17 @@ impl<'a> Builder<'a> {
         self.index
     }
 
-    fn value(&mut self, value: &'a Value, name: &str, field: &Field, record: usize) {
+    fn value(&mut self, value: &'a Json, name: &str, field: &Field, record: usize) {
         match value {
-            Value::Null => {}
-            Value::Bool(flag) => self.flag(*flag, field, record),
-            Value::Number(number) => self.number(number.as_f64().unwrap_or_default(), field, record),
-            Value::String(text) => match bare_number(text) {
+            Json::Null => {}
+            Json::Bool(flag) => self.flag(*flag, field, record),
+            Json::Number(number) => self.number(number.as_f64().unwrap_or_default(), field, record),
+            Json::String(text) => match bare_number(text) {
                 Some(number) => self.number(number, field, record),
                 None => self.string(text, field, record),
             },
-            Value::Array(items) => self.list(items, name, field, record),
-            Value::Object(fields) => self.object(fields, name, field, record),
+            Json::Array(items) => self.list(items, name, field, record),
+            Json::Object(fields) => self.object(fields, name, field, record),
         }
     }
 
@@ -86,11 +85,12 @@ impl<'a> Builder<'a> {
     }
 
     /// Strings come first, since they say what the numbers beside them are about.
-    fn object(&mut self, fields: &'a Map<String, Value>, name: &str, field: &Field, parent: usize) {
+    fn object(&mut self, fields: &'a [Member], name: &str, field: &Field, parent: usize) {
         let record = self.open_record(name, field, parent);
-        let (is_envelope, is_context) = (parent == 0 && fields.contains_key("payload"), self.is_context);
+        let (is_envelope, is_context) =
+            (parent == 0 && fields.iter().any(|(name, _)| name == "payload"), self.is_context);
         let told = fields.iter().filter(|(name, value)| !field::is_bookkeeping(name, value, is_envelope, is_context));
-        let text_of = |value: &'a Value| value.as_str().filter(|text| bare_number(text).is_none());
+        let text_of = |value: &'a Json| value.as_str().filter(|text| bare_number(text).is_none());
         let mut unit = field.unit;
         for (name, text) in told.clone().filter_map(|(name, value)| Some((name, text_of(value)?))) {
             let field = self.field(name, record);
@@ -180,22 +180,21 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn close_record(&mut self, fields: &Map<String, Value>, at: usize) {
+    fn close_record(&mut self, fields: &[Member], at: usize) {
         let (record, start) = (&mut self.index.records[at], self.index.terms.len());
         self.index.terms.extend(self.labels.iter().take(LONGEST_CONTEXT));
         record.context = start..self.index.terms.len();
         for (name, value) in fields {
             match (name.as_str(), value) {
-                ("window_days" | "period_days", Value::Number(days)) => record.period = days.as_f64(),
-                ("active" | "is_active" | "live" | "is_live", Value::Bool(false)) | ("expired", Value::Bool(true)) => {
+                ("window_days" | "period_days", Json::Number(days)) => record.period = days.as_f64(),
+                ("active" | "is_active" | "live" | "is_live", Json::Bool(false)) | ("expired", Json::Bool(true)) => {
                     record.standing = record.standing.min(Standing::Ended);
                 }
                 _ => {}
             }
         }
-        let is_finished =
-            |value: &Value| ["done", "completed", "success"].contains(&value.as_str().unwrap_or_default());
-        if fields.values().any(is_finished) {
+        let is_finished = |value: &Json| ["done", "completed", "success"].contains(&value.as_str().unwrap_or_default());
+        if fields.iter().any(|(_, value)| is_finished(value)) {
             self.index.deeds.extend(&self.labels);
         }
         // A verification or a payment that is pending has not happened.
@@ -214,7 +213,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn list(&mut self, items: &'a [Value], name: &str, field: &Field, record: usize) {
+    fn list(&mut self, items: &'a [Json], name: &str, field: &Field, record: usize) {
         let (first_amount, first_record) = (self.index.amounts.len(), self.index.records.len());
         items.iter().for_each(|item| self.value(item, name, field, record));
         self.index.records[first_record..].iter_mut().for_each(|item| item.listed = true);

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 
+use vera_domain::Json;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Span, Standing};
@@ -116,7 +117,7 @@ fn split_camel_case(name: &str) -> Option<String> {
 }
 
 /// Fields that the machinery adds, which say nothing to a reader. A context's history is read with the conversation.
-pub fn is_bookkeeping(name: &str, value: &serde_json::Value, is_envelope: bool, is_context: bool) -> bool {
+pub fn is_bookkeeping(name: &str, value: &Json, is_envelope: bool, is_context: bool) -> bool {
     let internal_id = (name == "id" || name.ends_with("_id")) && value.as_str().is_some_and(|id| id.contains('_'));
     internal_id
         || (is_envelope && name == "expires_at")

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::{ops::Deref, sync::Arc};
 
 use jiff::civil::Date;
-use serde_json::Value;
+use vera_domain::Json;
 
 use crate::reading::{
     Moment, Term, Unit,
@@ -120,11 +120,11 @@ pub struct Index {
 }
 
 impl Index {
-    pub fn of(evidence: &Value) -> Self {
+    pub fn of(evidence: &Json) -> Self {
         build::Builder::new(Origin::Record).document(evidence)
     }
 
-    pub fn of_context(context: &Value, origin: Origin) -> Self {
+    pub fn of_context(context: &Json, origin: Origin) -> Self {
         let mut builder = build::Builder::new(origin);
         builder.is_context = true;
         builder.document(context)
