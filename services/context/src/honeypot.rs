@@ -6,8 +6,7 @@ use std::cmp::Reverse;
 
 use vera_proto::{
     ActiveHoneypots, CommitHoneypotResponse, HoneypotSession, HoneypotSummary, Identifier, IndexedIdentifier,
-    ListHoneypotsRequest, ListHoneypotsResponse, ListIdentifiersRequest, ListIdentifiersResponse, LoadHoneypotRequest,
-    Screening,
+    ListIdentifiersRequest, ListIdentifiersResponse, LoadHoneypotRequest, Screening,
 };
 
 use crate::{
@@ -94,16 +93,6 @@ impl Context {
         change.put(on_timeline(&session), &summary(&session));
         change.put(session_key(&session.id), &session);
         Ok(CommitHoneypotResponse { stored: self.store.commit(change).await? })
-    }
-
-    pub(crate) async fn list_honeypots(&self, request: ListHoneypotsRequest) -> Result<ListHoneypotsResponse, Error> {
-        let (scams, limit) = (!request.innocent, request.limit as usize);
-        let page = |at| match (Range::under(timeline(at, scams), limit).reversed(), request.before) {
-            (range, 0) => range,
-            (range, before) => range.before(timeline(at, scams).number(before).text(&request.before_id)),
-        };
-        let entries = self.store.walk_all(page).await?;
-        Ok(ListHoneypotsResponse { sessions: decode_all(&entries[..entries.len().min(limit)])? })
     }
 
     pub(crate) async fn count_active_honeypots(&self) -> Result<ActiveHoneypots, Error> {
@@ -245,12 +234,6 @@ mod tests {
         for limit in [1, 2, 5, 8, 100] {
             assert_eq!(index(&context, limit).await, expected);
         }
-        let (mut request, mut ids) = (ListHoneypotsRequest { limit: 3, ..Default::default() }, Vec::new());
-        while let Some(last) = context.list_honeypots(request.clone()).await.unwrap().sessions.first().cloned() {
-            (request.before, request.before_id) = (last.stored_at, last.id.clone());
-            ids.push(last.id);
-        }
-        assert_eq!(ids, ["d", "c", "b", "a"]);
         assert_eq!(context.count_active_honeypots().await.unwrap().count, 4);
     }
 
