@@ -1,22 +1,17 @@
-//! Deleting: one person's data on request, and whatever has outlived the retention period. An opt-out always stays.
+//! Erasing one person's data, and the deletions that retention shares. An opt-out always stays.
 
 use bytes::Bytes;
 use futures_util::future::try_join_all;
-use vera_domain::{Json, Loose, Trigger, dates::DAY};
-use vera_proto::{
-    Conversation, ConversationRef, Erased, History, Person, Receipt, Recipient, Scope, StoredContext, Task,
-};
+use vera_domain::{Json, Loose, Trigger};
+use vera_proto::{Conversation, Erased, History, Person, Recipient, Scope, StoredContext, Task};
 
 use crate::{
-    Context, Error, SECOND, conversations,
+    Context, Error, conversations,
     keys::{self, Place, Table},
-    policy, stamp,
-    store::{Change, Partition, Range, decode, until_settled},
+    policy,
+    store::{Change, Partition, decode, until_settled},
     tasks,
 };
-
-/// How long a tick can be repeated under its idempotency key.
-const RECEIPT_LIFE: i64 = 2 * DAY;
 
 impl Context {
     pub(crate) async fn erase(&self, recipient: Recipient) -> Result<Erased, Error> {
@@ -77,39 +72,12 @@ impl Context {
         self.delete_contexts(scope, vec![(id.clone(), stored)]).await
     }
 
-    pub(crate) async fn sweep(&self) -> Result<Erased, Error> {
-        let cutoff = stamp() - self.retention_days * DAY * SECOND;
-        let mut erased = Erased::default();
-        for partition in Partition::all() {
-            erased.conversations += self.sweep_conversations(partition, cutoff).await?;
-            erased.conversations += self.sweep_honeypots(partition, cutoff).await?;
-            self.sweep_receipts(partition).await?;
-            self.sweep_jobs(partition, cutoff).await?;
-            self.sweep_addresses(partition, cutoff).await?;
-        }
-        let long_expired = |trigger: Trigger| trigger.expires_at().is_some_and(|at| at.as_microsecond() < cutoff);
-        erased.contexts = self.delete_contexts(Scope::Trigger, self.find_triggers(cutoff, long_expired).await?).await?;
-        Ok(erased)
-    }
-
-    async fn sweep_conversations(&self, partition: Partition, cutoff: i64) -> Result<u32, Error> {
-        let mut old =
-            Range::under(Table::Timeline.at(partition), 100).before(Table::Timeline.at(partition).number(cutoff));
-        let mut deleted = 0;
-        loop {
-            let page = self.store.walk(&old).await?;
-            let Some((last, _)) = page.last() else { return Ok(deleted) };
-            old.start = last.clone().next();
-            let deletions = page.iter().map(|(_, reference)| async move {
-                let reference: ConversationRef = decode(reference)?.unwrap_or_default();
-                until_settled(|| self.try_delete_conversation(Place::of(&reference), Some(cutoff))).await
-            });
-            deleted += try_join_all(deletions).await?.into_iter().map(u32::from).sum::<u32>();
-        }
-    }
-
     /// With a cutoff, spares a conversation that has changed since then or still has an open task.
-    async fn try_delete_conversation(&self, place: Place<'_>, cutoff: Option<i64>) -> Result<Option<bool>, Error> {
+    pub(crate) async fn try_delete_conversation(
+        &self,
+        place: Place<'_>,
+        cutoff: Option<i64>,
+    ) -> Result<Option<bool>, Error> {
         let mut change = Change::default();
         let [head] = self.store.watch(&mut change, [place.head()]).await?;
         let conversation = decode::<Conversation>(&head)?;
@@ -139,23 +107,8 @@ impl Context {
         Ok(self.store.commit(change).await?.then_some(true))
     }
 
-    async fn sweep_receipts(&self, partition: Partition) -> Result<(), Error> {
-        let cutoff = stamp() - RECEIPT_LIFE * SECOND;
-        let mut receipts = self.store.scan(Table::Receipt.at(partition));
-        while let Some(page) = receipts.next_page().await? {
-            let mut change = Change::default();
-            for (key, receipt) in page {
-                if decode::<Receipt>(&receipt)?.is_some_and(|receipt| receipt.stored_at < cutoff) {
-                    change.delete(key);
-                }
-            }
-            self.store.commit(change).await?;
-        }
-        Ok(())
-    }
-
     /// Reads every trigger stored before a time. Deleting is rare, and an index would slow every push.
-    async fn find_triggers(
+    pub(crate) async fn find_triggers(
         &self,
         stored_before: i64,
         wanted: impl Fn(Trigger) -> bool,
@@ -176,7 +129,7 @@ impl Context {
     }
 
     /// Leaves a context that was pushed again after it was read.
-    async fn delete_contexts(&self, scope: Scope, contexts: Vec<(String, Bytes)>) -> Result<u32, Error> {
+    pub(crate) async fn delete_contexts(&self, scope: Scope, contexts: Vec<(String, Bytes)>) -> Result<u32, Error> {
         let mut deleted = 0;
         for some in contexts.chunks(500) {
             let deletions = some.iter().map(|(id, stored)| {

@@ -16,6 +16,7 @@ mod receipts;
 mod rehearsal;
 mod reply_commit;
 mod reply_load;
+mod retention;
 mod service;
 pub mod store;
 mod tasks;
@@ -63,7 +64,7 @@ impl Context {
 /// In the unit of [`stamp`].
 const SECOND: i64 = 1_000_000;
 
-/// When a record is stored, in microseconds. It orders and ages records; no decision to send rests on it.
+/// This machine's time in microseconds, whatever time a request names. It orders and ages records and jobs.
 fn stamp() -> i64 {
     vera_runtime::clock::now().as_microsecond()
 }
