@@ -1,10 +1,10 @@
 //! The console's lists. An id is found by its index and anything else by a scan that stops at a fixed amount of work,
-//! so no page gets slower as the store grows.
+//! so a page reads no more records as the store grows.
 
 use std::time::{Duration, Instant};
 
 use futures_util::future::try_join_all;
-use vera_domain::{Customer, Json, Loose, Merchant, Trigger, phone, text};
+use vera_domain::{Customer, Loose, Merchant, Trigger, phone, text};
 use vera_proto::{
     Background, BrowseRequest, Conversation, ConversationRef, HoneypotSummary, Listed, Listing, Party, Person,
     Recipient, Row, Scope, StoredContext, Task,
@@ -24,6 +24,8 @@ const MOST_RECORDS: usize = 2000;
 const LONGEST_SEARCH: Duration = Duration::from_secs(2);
 /// How many entries one walk takes from a partition.
 const STRIDE: usize = 16;
+/// A page's rows are spread over all partitions, so a few from each nearly always fill it.
+const FIRST_STRIDE: usize = 5;
 const EXCERPT_BYTES: usize = 400;
 
 /// The entries that a list is drawn from.
@@ -132,12 +134,14 @@ impl Context {
         while looked_at < MOST_RECORDS {
             let (entries, rest) = match source.holds {
                 Holds::Ledgers => self.next_heads(source, &position).await?,
-                _ => self.next_merged(source, &position).await?,
+                _ if looked_at == 0 => self.next_merged(source, &position, FIRST_STRIDE).await?,
+                _ => self.next_merged(source, &position, STRIDE).await?,
             };
             for some in entries.chunks(PAGE + 1) {
                 let read = try_join_all(some.iter().map(|entry| self.row(source.holds, entry, request))).await?;
                 for ((key, _), row) in some.iter().zip(read) {
-                    let row = row.filter(|row| is_listed(row, request.listed()) && mentions(row, query));
+                    let row = row
+                        .filter(|row| is_listed(row, request.listed()) && (query.is_empty() || mentions(row, query)));
                     if row.is_some() && rows.len() == PAGE {
                         return Ok(Listing { rows, next: position.into(), cut_short: false });
                     }
@@ -157,12 +161,12 @@ impl Context {
     }
 
     /// The next entries of all partitions, as far as their merged order is certain.
-    async fn next_merged(&self, source: &Source, position: &[u8]) -> Result<Stretch, Error> {
-        let ranges: Vec<_> = Partition::all().map(|at| source.after(at, position, STRIDE)).collect();
+    async fn next_merged(&self, source: &Source, position: &[u8], stride: usize) -> Result<Stretch, Error> {
+        let ranges: Vec<_> = Partition::all().map(|at| source.after(at, position, stride)).collect();
         let pages = try_join_all(ranges.iter().map(|range| self.store.walk(range))).await?;
         let order = |one: &[u8], other: &[u8]| if source.is_reversed() { other.cmp(one) } else { one.cmp(other) };
         // A page may be a little short and still not the last, when entries were deleted during its walk.
-        let unfinished = pages.iter().filter(|page| page.len() > STRIDE / 2).filter_map(|page| page.last());
+        let unfinished = pages.iter().filter(|page| page.len() > stride / 2).filter_map(|page| page.last());
         let horizon = unfinished.map(|(key, _)| source.position(key).to_vec()).min_by(|one, other| order(one, other));
         let mut entries = pages.concat();
         entries.retain(|(key, _)| horizon.as_ref().is_none_or(|horizon| order(source.position(key), horizon).is_le()));
@@ -186,21 +190,27 @@ impl Context {
 
     /// Nothing when the record has gone, or is not the merchant's that was asked for.
     async fn row(&self, holds: Holds, (key, value): &Entry, request: &BrowseRequest) -> Result<Option<Row>, Error> {
-        let task = if holds == Holds::Tasks { decode::<Task>(value)? } else { None };
         let conversation = match holds {
             Holds::Ledgers => decode(value)?,
             Holds::Timeline => self.store.get(Place::of(&decode::<ConversationRef>(value)?).head()).await?,
             Holds::Tasks => {
-                self.store.get(Place::of(task.as_ref().and_then(|t| t.conversation.as_ref())).head()).await?
+                let task: Task = decode(value)?.unwrap_or_default();
+                let place = Place::of(&task.conversation);
+                // The inbox shows nothing of the conversation, but a search looks into it.
+                let conversation = if request.query.is_empty() { None } else { self.store.get(place.head()).await? };
+                let party = self.party(place.recipient).await?;
+                return Ok(Some(Row { party: Some(party), conversation, task: Some(task), session: None }));
             }
             Holds::ConversationIds => {
                 let id = key.texts(keys::TABLE_BYTES).next().unwrap_or_default();
                 self.store.get(Place { id: &id, recipient: &decode(value)?.unwrap_or_default() }.head()).await?
             }
             Holds::Merchants => {
-                let document = decode::<StoredContext>(value)?.and_then(|stored| stored.document).unwrap_or_default();
-                let party = self.party(&Recipient { merchant_id: document.id, ..Recipient::default() }).await?;
-                return Ok(Some(Row { party: Some(party), ..Row::default() }));
+                let merchant: StoredContext = decode(value)?.unwrap_or_default();
+                let merchant_id = merchant.document.as_ref().map(|document| document.id.clone()).unwrap_or_default();
+                let owner = Recipient { merchant_id, ..Recipient::default() };
+                let person = self.store.get(keys::person(&owner)).await?;
+                return Ok(Some(Row { party: Some(describe(&owner, Some(merchant), None, person)), ..Row::default() }));
             }
             Holds::Sessions => return Ok(Some(Row { session: decode(value)?, ..Row::default() })),
             Holds::SessionTimeline => {
@@ -212,7 +222,7 @@ impl Context {
         };
         let Some(conversation) = conversation else { return Ok(None) };
         let party = self.party(Place::of(&conversation.reference).recipient).await?;
-        Ok(Some(Row { party: Some(party), conversation: Some(conversation), task, session: None }))
+        Ok(Some(Row { party: Some(party), conversation: Some(conversation), ..Row::default() }))
     }
 
     async fn would_open(&self, stored: StoredContext, wanted_merchant: &str) -> Result<Option<Conversation>, Error> {
@@ -232,27 +242,11 @@ impl Context {
     }
 
     async fn party(&self, recipient: &Recipient) -> Result<Party, Error> {
-        let keys = [
-            keys::context(Scope::Merchant, &recipient.merchant_id),
-            keys::context(Scope::Customer, &recipient.customer_id),
-            keys::person(recipient),
-        ];
-        let [merchant, customer, person] = self.store.read_array(&keys).await?;
-        let [merchant, customer]: [Json; 2] =
-            [decode(&merchant)?, decode(&customer)?].map(|stored| erasure::parse(&stored.unwrap_or_default()));
-        let (merchant, person) = (Merchant(Loose(&merchant)), decode::<Person>(&person)?.unwrap_or_default());
-        let record = if recipient.is_customer() { Loose(&customer) } else { merchant.0 };
-        let place = ["locality", "city"].into_iter().filter_map(|part| merchant.get("identity").get(part).text());
-        Ok(Party {
-            recipient: Some(recipient.clone()),
-            merchant_name: merchant.name().unwrap_or_default().to_owned(),
-            customer_name: Customer(Loose(&customer)).name().unwrap_or_default().to_owned(),
-            place: place.collect::<Vec<_>>().join(", "),
-            category_slug: merchant.category_slug().unwrap_or_default().to_owned(),
-            phone: phone::of(record).map(|digits| format!("+{digits}")).unwrap_or_default(),
-            opted_out: policy::has_opted_out(&person),
-            taken_over: person.taken_over,
-        })
+        let mut keys = vec![keys::context(Scope::Merchant, &recipient.merchant_id), keys::person(recipient)];
+        keys.extend(recipient.is_customer().then(|| keys::context(Scope::Customer, &recipient.customer_id)));
+        let mut stored = self.store.read(&keys).await?.into_iter();
+        let [merchant, person, customer] = std::array::from_fn(|_| stored.next().flatten());
+        Ok(describe(recipient, decode(&merchant)?, decode(&customer)?, decode(&person)?))
     }
 
     pub(crate) async fn get_background(&self, reference: ConversationRef) -> Result<Background, Error> {
@@ -278,6 +272,28 @@ fn everything(listed: Listed) -> Source {
         _ => (Table::Timeline.at(Partition::FIRST), Holds::Timeline),
     };
     Source { prefix, holds }
+}
+
+fn describe(
+    recipient: &Recipient,
+    merchant: Option<StoredContext>,
+    customer: Option<StoredContext>,
+    person: Option<Person>,
+) -> Party {
+    let [merchant, customer] = [merchant, customer].map(|stored| erasure::parse(&stored.unwrap_or_default()));
+    let (merchant, person) = (Merchant(Loose(&merchant)), person.unwrap_or_default());
+    let record = if recipient.is_customer() { Loose(&customer) } else { merchant.0 };
+    let place = ["locality", "city"].into_iter().filter_map(|part| merchant.get("identity").get(part).text());
+    Party {
+        recipient: Some(recipient.clone()),
+        merchant_name: merchant.name().unwrap_or_default().to_owned(),
+        customer_name: Customer(Loose(&customer)).name().unwrap_or_default().to_owned(),
+        place: place.collect::<Vec<_>>().join(", "),
+        category_slug: merchant.category_slug().unwrap_or_default().to_owned(),
+        phone: phone::of(record).map(|digits| format!("+{digits}")).unwrap_or_default(),
+        opted_out: policy::has_opted_out(&person),
+        taken_over: person.taken_over,
+    }
 }
 
 fn is_listed(row: &Row, listed: Listed) -> bool {
