@@ -25,6 +25,10 @@ async fn a_key_guards_every_documented_route_but_health() {
     }
     assert!(open.iter().all(|path| path.contains("health")) && !open.is_empty(), "{open:?}");
     assert_eq!(vera.get("/metrics").await.0, 401);
+    let webhook = &api["paths"]["/v1/whatsapp"];
+    assert_eq!(webhook["get"]["parameters"][0]["name"], "hub.mode");
+    assert_eq!(webhook["get"]["parameters"][0]["in"], "query");
+    assert_eq!(webhook["post"]["parameters"][0]["in"], "header");
 }
 
 #[tokio::test]

@@ -1,6 +1,6 @@
-//! What people do with a conversation: read it, take it over, rate it, erase it.
+//! What people do with a conversation: read it, take it over, rate it.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::collections::BTreeMap;
 
 use axum::{extract::State, http::HeaderMap};
 use serde::{Deserialize, Serialize};
@@ -21,14 +21,11 @@ use crate::{
     Gateway, Shared,
     error::ApiError,
     extract::{self, Id, Json, Path, Query, Time},
-    flows,
 };
 
 const PAGE: u32 = 100;
 /// WhatsApp's limit for free text.
 const LONGEST_MESSAGE: usize = 4096;
-/// Erasing reads every trigger.
-const ERASE_BUDGET: Duration = Duration::from_mins(5);
 
 /// Needed only when several recipients have a conversation by the same id.
 #[derive(Deserialize, IntoParams)]
@@ -121,20 +118,6 @@ pub struct Rating {
     /// The latest message sent, if left out.
     turn: Option<u32>,
     thumbs: Thumbs,
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Erasure {
-    merchant_id: Id,
-    /// Left out, it is the owner who is erased, with the merchant's record.
-    customer_id: Option<Id>,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct Erased {
-    conversations: u32,
-    contexts: u32,
 }
 
 /// Read a conversation with its decisions
@@ -230,23 +213,6 @@ pub async fn feedback(
         .record_feedback(RecordFeedbackRequest { turn: Some(turn), feedback: Some(feedback) })
         .await?;
     Ok(DONE)
-}
-
-/// Erase one person's data
-///
-/// Deletes their record, triggers, conversations and tasks. If they opted out, that alone is kept.
-#[utoipa::path(post, path = "/v1/erase", request_body = Erasure, responses((status = 200, body = Erased)))]
-pub async fn erase(
-    State(gateway): State<Shared>,
-    Json(erasure): Json<Erasure>,
-) -> Result<axum::Json<Erased>, ApiError> {
-    let person =
-        Recipient { merchant_id: erasure.merchant_id.0, customer_id: erasure.customer_id.unwrap_or_default().0 };
-    flows::detached(&gateway, ERASE_BUDGET, async |gateway| {
-        let erased = gateway.services.context().erase(person).await?.into_inner();
-        Ok(axum::Json(Erased { conversations: erased.conversations, contexts: erased.contexts }))
-    })
-    .await
 }
 
 impl From<NotedTurn> for Turn {

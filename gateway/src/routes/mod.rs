@@ -1,11 +1,13 @@
-//! The routes, the layers around them, and the OpenAPI document that describes them.
+//! The routes, and the layers around them.
 
 mod contexts;
 mod conversations;
+mod erasure;
 mod experiments;
 mod guardrails;
 mod honeypot;
 pub mod identifiers;
+mod openapi;
 mod reply;
 mod service;
 pub mod tasks;
@@ -14,23 +16,16 @@ mod views;
 mod whatsapp;
 
 use axum::{
-    Json, Router,
+    Router,
     http::StatusCode,
     middleware::{from_fn, from_fn_with_state},
     routing::{get, post},
-};
-use utoipa::{
-    OpenApi,
-    openapi::{
-        self, ContentBuilder, Ref, ResponseBuilder,
-        security::{Http, HttpAuthScheme, SecurityScheme},
-    },
 };
 use vera_runtime::metrics;
 
 use crate::{
     Shared, console,
-    error::{ApiError, ErrorBody},
+    error::ApiError,
     layers::{access, admission, observe},
 };
 
@@ -59,10 +54,10 @@ pub fn router(gateway: Shared) -> Router {
             .route("/v1/tasks", get(tasks::list))
             .route("/v1/tasks/{id}/close", post(tasks::close));
         untimed = untimed
-            .route("/v1/erase", post(conversations::erase))
+            .route("/v1/erase", post(erasure::erase))
             .route("/api/v1/health", get(honeypot::health))
             .route("/api/v1/identifiers/export", get(identifiers::export))
-            .route("/openapi.json", get(async || Json(Api::openapi())))
+            .route("/openapi.json", get(openapi::document))
             .route("/metrics", get(metrics::page));
     }
     timed
@@ -80,56 +75,4 @@ pub fn router(gateway: Shared) -> Router {
         })
         .layer(from_fn(observe::record))
         .with_state(gateway)
-}
-
-#[derive(OpenApi)]
-#[openapi(
-    info(title = "Vera", description = "Talks on WhatsApp to India's small merchants, and to their customers."),
-    paths(
-        contexts::push,
-        tick::tick,
-        reply::reply,
-        service::healthz,
-        service::metadata,
-        service::teardown,
-        guardrails::check,
-        conversations::read,
-        conversations::take_over,
-        conversations::say,
-        conversations::feedback,
-        conversations::erase,
-        honeypot::engage,
-        honeypot::batch,
-        honeypot::session,
-        honeypot::review,
-        honeypot::health,
-        identifiers::list,
-        identifiers::look_up,
-        identifiers::export,
-        experiments::report,
-        tasks::list,
-        tasks::close,
-    ),
-    components(schemas(ErrorBody)),
-    security(("key" = [])),
-    modifiers(&Common),
-)]
-struct Api;
-
-/// What every operation shares: the key, and the shape of any error that it does not describe itself.
-struct Common;
-
-impl utoipa::Modify for Common {
-    fn modify(&self, api: &mut openapi::OpenApi) {
-        let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
-        api.components.get_or_insert_default().add_security_scheme("key", bearer);
-        let error = ContentBuilder::new().schema(Some(Ref::from_schema_name("ErrorBody"))).build();
-        let error = ResponseBuilder::new()
-            .description("An error that names its cause")
-            .content("application/json", error)
-            .build();
-        for operation in api.paths.paths.values_mut().flat_map(|path| [&mut path.get, &mut path.post]).flatten() {
-            operation.responses.responses.insert("default".into(), error.clone().into());
-        }
-    }
 }

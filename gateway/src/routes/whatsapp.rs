@@ -11,6 +11,7 @@ use axum::{
 };
 use serde::Deserialize;
 use tokio::sync::Semaphore;
+use utoipa::IntoParams;
 use vera_proto::{Named, Queue};
 use vera_runtime::{clock, metrics::Counters, web};
 
@@ -27,9 +28,10 @@ static HEARD: LazyLock<Counters<1>> = LazyLock::new(|| {
     Counters::new("vera_whatsapp_events", "Messages and statuses in webhooks, with repeats", ["kind"])
 });
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, IntoParams)]
 #[serde(default)]
-struct Handshake {
+pub struct Handshake {
+    /// Must be "subscribe".
     #[serde(rename = "hub.mode")]
     mode: String,
     #[serde(rename = "hub.verify_token")]
@@ -53,7 +55,17 @@ pub fn router(gateway: &Shared) -> Router<Shared> {
         .layer(Extension(whatsapp))
 }
 
-async fn verify(
+/// Answer Meta's check of the webhook
+///
+/// Served only while WhatsApp is connected. The verify token stands in for the key.
+#[utoipa::path(
+    get,
+    path = "/v1/whatsapp",
+    security(()),
+    params(Handshake),
+    responses((status = 200, description = "The challenge", body = String, content_type = "text/plain")),
+)]
+pub async fn verify(
     Extension(whatsapp): Extension<Arc<WhatsApp>>,
     Query(asked): Query<Handshake>,
 ) -> Result<String, ApiError> {
@@ -63,8 +75,19 @@ async fn verify(
     Err(ApiError::new(StatusCode::FORBIDDEN, "forbidden", "the verify token is wrong"))
 }
 
-/// Answers 200 only once everything is stored. Meta sends again after any other answer.
-async fn receive(
+/// Receive messages and delivery statuses from Meta
+///
+/// Served only while WhatsApp is connected. Answers 200 only once everything is stored, since Meta sends again after
+/// any other answer.
+#[utoipa::path(
+    post,
+    path = "/v1/whatsapp",
+    security(()),
+    params(("X-Hub-Signature-256" = String, Header, description = "`sha256=` and the body's HMAC under the app secret")),
+    request_body(content = Object, description = "A webhook of the WhatsApp Cloud API"),
+    responses((status = 200, description = "Stored")),
+)]
+pub async fn receive(
     State(gateway): State<Shared>,
     Extension(whatsapp): Extension<Arc<WhatsApp>>,
     headers: HeaderMap,
