@@ -56,7 +56,7 @@ impl Mlflow {
     /// Absent when no server is set.
     pub fn new(settings: &Settings) -> Option<Self> {
         let base = format!("{}/api/2.0/mlflow", settings.url()?.trim_end_matches('/'));
-        Some(Self { base, token: settings.mlflow_tracking_token.clone().filter(|token| !token.is_empty()) })
+        Some(Self { base, token: settings.mlflow_tracking_token.clone() })
     }
 
     /// Records a new, finished run.

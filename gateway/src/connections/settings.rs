@@ -56,7 +56,7 @@ impl ConnectionSettings {
         let version = self.whatsapp_api_version.strip_prefix('v').and_then(|number| number.split_once('.'));
         let checks = [
             (
-                given(&self.whatsapp_phone_id).is_none_or(is_digits),
+                self.whatsapp_phone_id.as_deref().is_none_or(is_digits),
                 "--whatsapp-phone-id must be the digits that Meta shows as the phone number ID",
             ),
             (
@@ -68,7 +68,8 @@ impl ConnectionSettings {
                 "--whatsapp-url must be an https:// address with no query, or an http:// one on this machine",
             ),
             (
-                given(&self.task_webhook_url)
+                self.task_webhook_url
+                    .as_deref()
                     .is_none_or(|url| Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"))),
                 "--task-webhook-url must be an http:// or https:// address",
             ),
@@ -101,27 +102,22 @@ impl ConnectionSettings {
 
     fn account(&self) -> [Flag<'_>; 4] {
         [
-            ("--whatsapp-phone-id", given(&self.whatsapp_phone_id)),
-            ("--whatsapp-token", given(&self.whatsapp_token)),
-            ("--whatsapp-app-secret", given(&self.whatsapp_app_secret)),
-            ("--whatsapp-verify-token", given(&self.whatsapp_verify_token)),
+            ("--whatsapp-phone-id", self.whatsapp_phone_id.as_deref()),
+            ("--whatsapp-token", self.whatsapp_token.as_deref()),
+            ("--whatsapp-app-secret", self.whatsapp_app_secret.as_deref()),
+            ("--whatsapp-verify-token", self.whatsapp_verify_token.as_deref()),
         ]
     }
 
     fn task_webhook(&self) -> [Flag<'_>; 2] {
         [
-            ("--task-webhook-url", given(&self.task_webhook_url)),
-            ("--task-webhook-secret", given(&self.task_webhook_secret)),
+            ("--task-webhook-url", self.task_webhook_url.as_deref()),
+            ("--task-webhook-secret", self.task_webhook_secret.as_deref()),
         ]
     }
 }
 
 type Flag<'a> = (&'static str, Option<&'a str>);
-
-/// A compose file passes a variable that is not set as an empty one.
-fn given(value: &Option<String>) -> Option<&str> {
-    value.as_deref().filter(|value| !value.is_empty())
-}
 
 fn values<const N: usize>(flags: [Flag; N]) -> [Option<String>; N] {
     flags.map(|(_, value)| value.map(str::to_owned))
