@@ -72,14 +72,19 @@ fn coverage<'a>(text: &'a str, body: &Reading, scratch: &mut Reading<'a>) -> Opt
 
 /// Average precision of the ranked facts, where a fact is relevant if the body uses most of its value.
 fn evidence_precision<'a>(facts: &'a [Fact], body: &Reading, scratch: &mut Reading<'a>) -> Option<f64> {
-    let (mut used, mut precision) = (0, 0.0);
-    for (rank, fact) in (1..).zip(facts) {
-        let is_used = (!fact.value.is_empty() && body.text.contains(&fact.value))
-            || coverage(&fact.value, body, scratch).is_some_and(|share| share > 0.5);
-        if is_used {
-            used += 1;
-            precision += f64::from(used) / f64::from(rank);
-        }
+    let is_used = |fact: &'a Fact| {
+        (!fact.value.is_empty() && body.text.contains(&fact.value))
+            || coverage(&fact.value, body, scratch).is_some_and(|share| share > 0.5)
+    };
+    (!facts.is_empty()).then(|| average_precision(facts.iter().map(is_used)))
+}
+
+/// The mean of precision@k over the ranks that hold something useful, or 0 when none does.
+pub fn average_precision(useful: impl Iterator<Item = bool>) -> f64 {
+    let (mut found, mut sum) = (0, 0.0);
+    for (rank, _) in (1..).zip(useful).filter(|(_, useful)| *useful) {
+        found += 1;
+        sum += f64::from(found) / f64::from(rank);
     }
-    (!facts.is_empty()).then(|| precision / f64::from(used.max(1)))
+    sum / f64::from(found.max(1))
 }

@@ -5,6 +5,8 @@ use serde_json::{Value, json};
 use vera_llm::{Prompt, Question, Schema, Session, Tier};
 use vera_proto::{Sample, Score};
 
+use crate::quality::average_precision;
+
 pub struct Ragas {
     pub faithfulness: Prompt,
     pub context_precision: Prompt,
@@ -104,12 +106,6 @@ async fn ask<T: DeserializeOwned>(
 ) -> Option<T> {
     let schema = &Schema::object([(list, Schema::list(item))]);
     session.ask(Question { prompt, tier: Tier::Fast, data, schema }).await.ok()
-}
-
-/// The mean of precision@k over the ranks that hold something useful, or 0 when none does.
-fn average_precision(useful: impl Iterator<Item = bool>) -> f64 {
-    let ranks = useful.zip(1_u32..).filter_map(|(useful, rank)| useful.then_some(rank));
-    mean(ranks.zip(1_u32..).map(|(rank, so_far)| f64::from(so_far) / f64::from(rank))).unwrap_or(0.0)
 }
 
 fn cosine(one: &[f64], other: &[f64]) -> f64 {
