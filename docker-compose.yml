@@ -55,14 +55,17 @@ services:
       VERA_CONTEXT_ADDR: context:8080
       VERA_COMPOSER_ADDR: composer:8080
       VERA_GUARDRAIL_ADDR: guardrail:8080
+      VERA_DEADLINE_SECONDS:
       VERA_LLM_DAILY_CAP:
       VERA_WHATSAPP_PHONE_ID:
       VERA_WHATSAPP_TOKEN:
       VERA_WHATSAPP_APP_SECRET:
       VERA_WHATSAPP_VERIFY_TOKEN:
+      VERA_QUIET_HOURS:
       VERA_TASK_WEBHOOK_URL:
       VERA_TASK_WEBHOOK_SECRET:
       MLFLOW_TRACKING_URI:
+      MLFLOW_TRACKING_TOKEN:
     depends_on:
       context: {condition: service_healthy}
       composer: {condition: service_healthy}

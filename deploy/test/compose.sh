@@ -7,7 +7,7 @@ cd "$(dirname "$0")/../.."
 export COMPOSE_PROJECT_NAME=vera-test COMPOSE_FILE=docker-compose.yml COMPOSE_DISABLE_ENV_FILE=1
 export VERA_IMAGE=vera:test VERA_PORT=8180 PROMETHEUS_PORT=8181 OTEL_EXPORTER_OTLP_ENDPOINT=
 # This stack must never reach a real phone, model or tracking server.
-unset "${!VERA_WHATSAPP_@}" "${!VERA_LLM_@}" "${!VERA_TASK_@}" MLFLOW_TRACKING_URI
+unset "${!VERA_WHATSAPP_@}" "${!VERA_LLM_@}" "${!VERA_TASK_@}" "${!MLFLOW_TRACKING_@}" VERA_DEADLINE_SECONDS
 
 [ -n "${SKIP_BUILD:-}" ] || docker build --build-arg BUILD_IMAGE --build-arg RUNTIME_IMAGE -t "$VERA_IMAGE" .
 trap 'docker-compose down --volumes --remove-orphans --timeout 1' EXIT
