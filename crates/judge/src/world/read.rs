@@ -1,146 +1,20 @@
-//! A set of contexts, read from files in any of the layouts that people keep them in.
+//! Reading contexts from files in any of the layouts that people keep them in.
 //!
 //! A file holds JSON or JSONL records. A record is a bare context, a push envelope, or an object with lists named
 //! `categories`, `merchants`, `customers`, `triggers`, `pairs` and `cases`. An evaluation case may also stand alone.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::BTreeMap,
     path::{Path, PathBuf},
-    sync::Arc,
 };
 
-use jiff::{SignedDuration, Timestamp};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
-use vera_domain::{Json, Loose, Merchant, Situation, Trigger, dates};
-use vera_runtime::{
-    clock,
-    files::{self, FileError},
-};
+use vera_domain::{Loose, dates};
+use vera_runtime::files::{self, FileError};
 
+use super::{Context, Scope, World};
 use crate::eval::Case;
-
-/// In the order in which contexts are best pushed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Scope {
-    Category,
-    Merchant,
-    Customer,
-    Trigger,
-}
-
-impl Scope {
-    pub const ALL: [Self; 4] = [Self::Category, Self::Merchant, Self::Customer, Self::Trigger];
-
-    pub fn name(self) -> &'static str {
-        ["category", "merchant", "customer", "trigger"][self as usize]
-    }
-
-    pub fn plural(self) -> &'static str {
-        ["categories", "merchants", "customers", "triggers"][self as usize]
-    }
-
-    /// The field of the payload that holds its id.
-    pub fn id_field(self) -> &'static str {
-        ["slug", "merchant_id", "customer_id", "id"][self as usize]
-    }
-
-    /// Triggers and customers also name their merchant, so they are tried first.
-    fn of_bare(record: Loose) -> Option<Self> {
-        if record.any(&["kind", "trigger_id", "suppression_key"]).is_present() {
-            return Some(Self::Trigger);
-        }
-        [Self::Customer, Self::Merchant, Self::Category]
-            .into_iter()
-            .find(|scope| record.get(scope.id_field()).is_present())
-    }
-}
-
-/// One context, which serialises as the body of its push.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Context {
-    pub scope: Scope,
-    #[serde(rename = "context_id")]
-    pub id: String,
-    /// 1 unless the file gave one.
-    #[serde(default = "first_version")]
-    pub version: i64,
-    pub payload: Json,
-}
-
-fn first_version() -> i64 {
-    1
-}
-
-impl Context {
-    /// Takes the id from the payload.
-    pub fn bare(scope: Scope, payload: Json) -> Result<Self, String> {
-        let (name, field) = (scope.name(), scope.id_field());
-        let id = Loose(&payload).any(&[field, &format!("{name}_id"), "id"]).text();
-        let id = id.ok_or_else(|| format!("this {name} has no `{field}`, or it is not text"))?.to_owned();
-        Ok(Self { scope, id, version: first_version(), payload })
-    }
-
-    pub fn fields(&self) -> Loose<'_> {
-        Loose(&self.payload)
-    }
-
-    pub fn edit(&mut self, change: impl FnOnce(&mut Value)) {
-        let mut payload = self.payload.to_value();
-        change(&mut payload);
-        self.payload = payload.into();
-    }
-
-    /// A copy whose ids, and those that it refers to, end in `tag`. Categories are left alone.
-    pub fn tagged(&self, tag: &str) -> Self {
-        let fields = ["id", "trigger_id", "merchant_id", "customer_id", "suppression_key"];
-        if self.scope == Scope::Category { self.clone() } else { self.with_suffix(&fields, true, tag) }
-    }
-
-    /// A copy in which each category's slug ends in `tag`.
-    pub fn with_tagged_category(&self, tag: &str) -> Self {
-        let fields = ["slug", "category_slug", "category", "category_relevance"];
-        self.with_suffix(&fields, self.scope == Scope::Category, tag)
-    }
-
-    fn with_suffix(&self, fields: &[&str], own_id_too: bool, tag: &str) -> Self {
-        let mut payload = self.payload.to_value();
-        for pointer in fields.iter().flat_map(|field| [format!("/{field}"), format!("/payload/{field}")]) {
-            let values = match payload.pointer_mut(&pointer) {
-                Some(Value::Array(items)) => items.as_mut_slice(),
-                Some(value) if pointer != "/payload/id" => std::slice::from_mut(value),
-                _ => continue,
-            };
-            for value in values {
-                if let Some(id) = value.as_str().map(str::trim).filter(|id| !id.is_empty()) {
-                    *value = format!("{id}_{tag}").into();
-                }
-            }
-        }
-        let id = if own_id_too { format!("{}_{tag}", self.id) } else { self.id.clone() };
-        Self { id, payload: payload.into(), ..*self }
-    }
-}
-
-/// One line of `test_pairs.json`.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-pub struct Pair {
-    pub test_id: String,
-    pub trigger_id: String,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct World {
-    /// In the order read. Of several versions of one context, only the highest is kept.
-    contexts: Vec<Context>,
-    places: HashMap<(Scope, String), usize>,
-    pub pairs: Vec<Pair>,
-    /// The time at which the data is set, if a file gave `now` beside its lists.
-    now: Option<Timestamp>,
-    /// Each with its file and line.
-    pub(crate) cases: Vec<(Case, PathBuf, usize)>,
-}
 
 impl World {
     /// Reads a file, or every `.json`, `.jsonl` and `.ndjson` file under a folder.
@@ -157,85 +31,6 @@ impl World {
         let mut world = Self::default();
         world.add_text(text, Path::new(name))?;
         world.unless_empty(Path::new(name))
-    }
-
-    /// Categories, then merchants, customers and triggers.
-    pub fn contexts(&self) -> impl Iterator<Item = &Context> {
-        Scope::ALL.into_iter().flat_map(|scope| self.of(scope))
-    }
-
-    pub fn of(&self, scope: Scope) -> impl Iterator<Item = &Context> + Clone {
-        self.contexts.iter().filter(move |context| context.scope == scope)
-    }
-
-    pub fn get(&self, scope: Scope, id: &str) -> Option<&Context> {
-        self.contexts.get(*self.places.get(&(scope, id.to_owned()))?)
-    }
-
-    pub fn category_of(&self, merchant: &Context) -> Option<&Context> {
-        self.get(Scope::Category, Merchant(merchant.fields()).category_slug()?)
-    }
-
-    pub fn merchant_of(&self, trigger: &Context) -> Option<&Context> {
-        self.get(Scope::Merchant, Trigger(trigger.fields()).merchant_id()?)
-    }
-
-    pub fn customer_of(&self, trigger: &Context) -> Option<&Context> {
-        self.get(Scope::Customer, Trigger(trigger.fields()).customer_id()?)
-    }
-
-    /// The trigger with its merchant, category and customer, where they are known.
-    pub fn family<'a>(&'a self, trigger: &'a Context) -> impl Iterator<Item = &'a Context> {
-        let merchant = self.merchant_of(trigger);
-        let category = merchant.and_then(|merchant| self.category_of(merchant));
-        [category, merchant, self.customer_of(trigger), Some(trigger)].into_iter().flatten()
-    }
-
-    /// The contexts behind a message to this merchant, or to this customer of theirs.
-    pub fn situation(
-        &self,
-        now: Timestamp,
-        merchant: &str,
-        customer: Option<&str>,
-        trigger: Option<&str>,
-    ) -> Situation {
-        let payload = |context: Option<&Context>| Arc::new(context.map(|own| own.payload.clone()).unwrap_or_default());
-        let merchant = self.get(Scope::Merchant, merchant);
-        let trigger = trigger.and_then(|id| self.get(Scope::Trigger, id));
-        let customer = customer.map_or_else(|| self.customer_of(trigger?), |id| self.get(Scope::Customer, id));
-        Situation {
-            now,
-            replay: false,
-            category: payload(merchant.and_then(|merchant| self.category_of(merchant))),
-            merchant: payload(merchant),
-            customer: payload(customer),
-            trigger: payload(trigger),
-        }
-    }
-
-    /// The data's own `now`, or the latest 4 pm in India after which every trigger stays live for two hours, or the
-    /// present.
-    pub fn natural_time(&self) -> Timestamp {
-        let expiries = self.of(Scope::Trigger).filter_map(|trigger| Trigger(trigger.fields()).expires_at());
-        let afternoon = |expiry: Timestamp| {
-            let day = dates::day_in_india(expiry.checked_sub(SignedDuration::from_hours(18)).ok()?);
-            dates::from_india(day.at(16, 0, 0, 0))
-        };
-        self.now.or(expiries.min().and_then(afternoon)).unwrap_or_else(|| dates::from_seconds(clock::now().as_second()))
-    }
-
-    /// Adds a context, or replaces a lower version of it.
-    pub fn insert(&mut self, context: Context) -> Result<(), String> {
-        let place = *self.places.entry((context.scope, context.id.clone())).or_insert(self.contexts.len());
-        match self.contexts.get_mut(place) {
-            None => self.contexts.push(context),
-            Some(held) if held.version < context.version => *held = context,
-            Some(held) if held.version == context.version && held.payload != context.payload => {
-                return Err(format!("{} `{}` was already given with other content", held.scope.name(), held.id));
-            }
-            Some(_) => {}
-        }
-        Ok(())
     }
 
     fn unless_empty(self, path: &Path) -> Result<Self, FileError> {
@@ -334,6 +129,7 @@ fn files_under(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::world::Pair;
 
     const CATEGORY: &str = r#"{"slug":"florists"}"#;
     const MERCHANT: &str = r#"{"merchant_id":"m1","category_slug":"florists"}"#;
