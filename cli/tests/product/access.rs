@@ -25,10 +25,19 @@ async fn a_key_guards_every_documented_route_but_health() {
     }
     assert!(open.iter().all(|path| path.contains("health")) && !open.is_empty(), "{open:?}");
     assert_eq!(vera.get("/metrics").await.0, 401);
-    let webhook = &api["paths"]["/v1/whatsapp"];
-    assert_eq!(webhook["get"]["parameters"][0]["name"], "hub.mode");
-    assert_eq!(webhook["get"]["parameters"][0]["in"], "query");
-    assert_eq!(webhook["post"]["parameters"][0]["in"], "header");
+}
+
+#[tokio::test]
+async fn the_openapi_document_says_where_each_parameter_goes() {
+    let (_, api) = Vera::serve(&[]).get("/openapi.json").await;
+    assert_eq!(api["paths"]["/v1/whatsapp"]["get"]["parameters"][0]["name"], "hub.mode");
+    for (path, operations) in api["paths"].as_object().unwrap() {
+        let lists = operations.as_object().unwrap().values().filter_map(|operation| operation["parameters"].as_array());
+        for parameter in lists.flatten() {
+            let is_in_path = path.contains(&format!("{{{}}}", parameter["name"].as_str().unwrap()));
+            assert_eq!(parameter["in"] == "path", is_in_path, "{path}: {parameter}");
+        }
+    }
 }
 
 #[tokio::test]

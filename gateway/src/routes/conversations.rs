@@ -29,6 +29,7 @@ const LONGEST_MESSAGE: usize = 4096;
 
 /// Needed only when several recipients have a conversation by the same id.
 #[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
 pub struct Of {
     #[serde(default)]
     merchant_id: String,
@@ -46,6 +47,7 @@ impl Of {
 }
 
 #[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
 pub struct Page {
     /// Give the 100 turns before this one, not the latest 100.
     before: Option<u32>,

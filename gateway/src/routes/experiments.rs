@@ -9,6 +9,7 @@ use crate::{Shared, error::ApiError, experiments::Report, extract::Query};
 const DAYS: u16 = 30;
 
 #[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
 pub struct Period {
     /// How many days to cover, up to the latest with any activity. 30 if left out.
     #[param(value_type = Option<u16>, minimum = 1)]

@@ -24,6 +24,7 @@ const LONGEST_LOOKUP: usize = 1000;
 const CSV_HEADER: &str = "kind,value,confidence,sessions,scam_types,first_seen,last_seen,session_ids\n";
 
 #[derive(Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct Paging {
     /// The `next` of the previous page.
@@ -38,6 +39,7 @@ pub struct Lookup {
 }
 
 #[derive(Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct Export {
     #[param(inline)]

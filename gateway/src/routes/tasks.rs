@@ -15,6 +15,7 @@ use crate::{
 const PAGE: u32 = 100;
 
 #[derive(Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct Filter {
     /// List the closed tasks, not the open ones.

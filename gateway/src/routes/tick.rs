@@ -23,6 +23,7 @@ pub struct TickRequest {
 }
 
 #[derive(Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default, deny_unknown_fields)]
 pub struct Options {
     /// Add `skipped`, and each action's evidence.

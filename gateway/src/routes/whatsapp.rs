@@ -29,6 +29,7 @@ static HEARD: LazyLock<Counters<1>> = LazyLock::new(|| {
 });
 
 #[derive(Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct Handshake {
     /// Must be "subscribe".
