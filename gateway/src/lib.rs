@@ -22,6 +22,7 @@ pub use services::Services;
 pub use settings::Settings;
 use tokio::sync::Semaphore;
 use vera_runtime::{Shutdown, clock};
+pub use whatsapp::webhook::read as read_webhook;
 use workers::{scoring::ScoreQueue, spend::Spend, tally::Tally};
 
 /// What every route, flow and worker shares.
