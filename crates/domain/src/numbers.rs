@@ -10,7 +10,11 @@ pub fn parse(text: &str) -> Option<f64> {
 /// With Indian grouping and at most two decimals: 150000 is "1,50,000".
 pub fn grouped(number: f64) -> String {
     let hundredths = (number.abs() * 100.0).round() as u64;
-    let digits = (hundredths / 100).to_string();
+    // The cast stops at the largest integer, which would be another number.
+    let (digits, cents) = match hundredths {
+        u64::MAX => (format!("{:.0}", number.abs().min(f64::MAX)), 0),
+        _ => ((hundredths / 100).to_string(), hundredths % 100),
+    };
     let mut text = String::from(if number < 0.0 && hundredths > 0 { "-" } else { "" });
     for (index, digit) in digits.chars().enumerate() {
         let left = digits.len() - index;
@@ -19,7 +23,7 @@ pub fn grouped(number: f64) -> String {
         }
         text.push(digit);
     }
-    match hundredths % 100 {
+    match cents {
         0 => text,
         cents if cents % 10 == 0 => format!("{text}.{}", cents / 10),
         cents => format!("{text}.{cents:02}"),
@@ -47,6 +51,12 @@ mod tests {
         let written = [0.0, 999.0, 4999.0, 150_000.0, 12_345_678.5, -1.25].map(grouped);
         assert_eq!(written, ["0", "999", "4,999", "1,50,000", "1,23,45,678.5", "-1.25"]);
         assert_eq!([0.021, -0.5, 0.03].map(percent), ["2.1%", "50%", "3%"]);
+    }
+
+    #[test]
+    fn a_huge_number_keeps_its_value() {
+        assert_eq!(grouped(-5e17), "-5,00,00,00,00,00,00,00,000");
+        assert_eq!(parse(&rupees(1e300)), Some(1e300));
     }
 
     #[test]
