@@ -77,7 +77,8 @@ async fn only_a_whole_backup_is_imported_and_only_into_an_empty_store() {
 
     let whole = std::fs::read(&file).unwrap();
     let renamed = whole.iter().map(|byte| if *byte == b'Q' { b'X' } else { *byte }).chain([0]).collect::<Vec<_>>();
-    for (bytes, cause) in [(&whole[..whole.len() / 2], "cut short"), (&renamed, "the backup is"), (b"{}", "not a file")]
+    let (half, twice) = (&whole[..whole.len() / 2], whole.repeat(2));
+    for (bytes, cause) in [(half, "cut short"), (&renamed, "the backup is"), (&twice, "goes on"), (b"{}", "not a file")]
     {
         std::fs::write(&file, bytes).unwrap();
         assert!(run(&["import", &file, &to]).2.contains(cause), "{cause}");

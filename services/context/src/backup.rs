@@ -82,8 +82,12 @@ impl<R: Read> Reader<R> {
     fn next(&mut self) -> Result<Option<(Key, Vec<u8>)>, Error> {
         let (key, value) = (self.field()?, self.field()?);
         if key.is_empty() {
-            let whole = value == self.checksum.digest().to_be_bytes();
-            return if whole { Ok(None) } else { Err(Error::Refused("the backup is damaged: its checksum is wrong")) };
+            if value != self.checksum.digest().to_be_bytes() {
+                return Err(Error::Refused("the backup is damaged: its checksum is wrong"));
+            }
+            // Of two backups in one file, the second would be lost without a word.
+            let ends = self.file.read(&mut [0])? == 0;
+            return if ends { Ok(None) } else { Err(Error::Refused("the file goes on after the backup's end")) };
         }
         self.checksum.update(&key);
         self.checksum.update(&value);
