@@ -23,10 +23,14 @@ pub fn read(root: &Path) -> Result<Vec<Line>, Error> {
         let content = fs::read_to_string(&path).map_err(|cause| Error::Corpus { path: path.clone(), cause })?;
         let place = path.strip_prefix(root).unwrap_or(&path).with_extension("");
         let part = |index| place.iter().nth(index).unwrap_or_default().to_string_lossy().into_owned();
-        let texts = content.trim_start_matches('\u{feff}').lines().map(str::trim).filter(|text| !text.is_empty());
+        let texts = messages(&content);
         lines.extend(texts.map(|text| Line { language: part(0), label: part(1), topic: part(2), text: text.into() }));
     }
     Ok(lines)
+}
+
+fn messages(content: &str) -> impl Iterator<Item = &str> {
+    content.trim_start_matches('\u{feff}').split(['\n', '\r']).map(str::trim).filter(|text| !text.is_empty())
 }
 
 fn text_files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
@@ -42,4 +46,12 @@ fn text_files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     }
     files.sort();
     Ok(files)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn any_line_ending_ends_a_message() {
+        assert!(super::messages("\u{feff}a\r\n\nb \rc").eq(["a", "b", "c"]));
+    }
 }
