@@ -3,6 +3,7 @@
 use std::{borrow::Cow, sync::LazyLock};
 
 use aho_corasick::{AhoCorasick, MatchKind};
+use unicode_normalization::char::compose;
 use vera_domain::text::{fold, is_devanagari, is_word_part};
 
 /// What each defanged or spelled-out sign stands for.
@@ -39,6 +40,13 @@ fn plain(mut text: String, letter: char) -> String {
         // Hindi is typed with and without the nukta, and with either nasal mark.
         '\u{93c}' | '\u{20e3}' => {}
         'ँ' => text.push('ं'),
+        // A loose accent joins its letter or is dropped, so that it never splits a word.
+        '\u{300}'..='\u{36f}' => {
+            if let Some(joined) = text.chars().next_back().and_then(|base| compose(base, letter)) {
+                text.pop();
+                return plain(text, joined);
+            }
+        }
         _ if letter.is_ascii() || (is_devanagari(letter) && !matches!(letter, '०'..='९' | '\u{958}'..='\u{95f}')) =>
         {
             text.push(letter);
@@ -138,6 +146,7 @@ mod tests {
     fn disguised_words_read_as_plain_ones() {
         assert_eq!(wording("Acc0unt BL0CKED! Send O T P for K.Y.C"), " account blocked . send otp for kyc ");
         assert_eq!(wording("Ѕеnd ０TP, don’t wait"), " send otp dont wait ");
+        assert_eq!(wording("O\u{332}T\u{332}P\u{332} for CAFE\u{301}S"), wording("OTP for cafés"));
     }
 
     #[test]
