@@ -26,6 +26,12 @@ fn written(digits: &str, style: usize) -> String {
     }
 }
 
+#[test]
+fn each_payment_link_gives_its_payee_if_that_is_one_id() {
+    let links = ["a1@ybl&am=5,", "w%40k@ybl ", "x@. ", "@ybl ", "b2%40axl."].map(|rest| format!("upi://pay?pa={rest}"));
+    assert_eq!(found(&links.concat()), [(UpiId, "a1@ybl".into()), (UpiId, "b2@axl".into())]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
 

@@ -30,16 +30,17 @@ const PAYMENT_WORDS: &[&str] = &[
 /// Reads the payee of each `upi://pay?pa=...`.
 pub fn take_payment_links(text: &mut String, found: &mut Found) {
     let lower = text.to_ascii_lowercase();
-    for (start, _) in lower.match_indices("upi://") {
-        let link = lower[start..].split(char::is_whitespace).next().unwrap_or_default();
+    for ((start, scheme), rest) in lower.match_indices("upi://").zip(lower.split("upi://").skip(1)) {
+        let link = rest.split(char::is_whitespace).next().unwrap_or_default();
         if let Some(payee) = link.split(['?', '&']).find_map(|part| part.strip_prefix("pa=")) {
             let payee = payee.replace("%40", "@");
             let payee = payee.split(|letter| !is_name_part(letter) && letter != '@').next().unwrap_or_default();
-            if payee.trim_matches('@').contains('@') {
-                found.add(UpiId, payee.trim_end_matches('.').to_owned(), CERTAIN);
+            let payee = payee.trim_end_matches(['.', '@']);
+            if payee.split_once('@').is_some_and(|(name, handle)| !name.is_empty() && !handle.contains('@')) {
+                found.add(UpiId, payee.to_owned(), CERTAIN);
             }
         }
-        blank(text, start..start + link.len());
+        blank(text, start..start + scheme.len() + link.len());
     }
 }
 
