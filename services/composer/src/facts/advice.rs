@@ -37,6 +37,10 @@ pub const FACTS: &[Definition] = &[
     fact("season_drop", "the fall that it found", DIGEST, |s| {
         percent_in(finding(s.seasonal_item()?)?.split_once(" down ")?.1)
     }),
+    fact("season_share", "the share of the year's trade that it brings", DIGEST, |s| {
+        let (share, _) = finding(s.seasonal_item()?)?.split_once('(')?.1.split_once(')')?;
+        share.contains("% of ").then(|| Value::text(share.replace('~', "about ")))
+    }),
     fact("season_gain", "the gain that the digest found this season", DIGEST, |s| {
         let mut findings = phrases::sentences(s.seasonal_item()?.get("summary").text()?);
         let gain = sentence(findings.find(|finding| finding.contains(" +") && finding.contains('%'))?)?;
@@ -68,6 +72,9 @@ pub const FACTS: &[Definition] = &[
             ["action: ", "Tip: ", "tip: "].into_iter().find_map(|label| sentence(tip.split_once(label)?.1))
         })
     }),
+    fact("care_months", "months between visits, in that tip", "category.patient_content_library", |s| {
+        numbers::parse(s.verbatim("care_tip")?.split_once("every ")?.1.split_once(" months")?.0).map(Value::Number)
+    }),
     fact("known_for", "what reviews praise, without counts", "merchant.review_themes", |s| {
         let reviews = s.situation.merchant().get("review_themes").items();
         let praised = reviews.filter(|review| review.get("sentiment").text().is_some_and(|own| own.starts_with("pos")));
@@ -84,6 +91,13 @@ pub const FACTS: &[Definition] = &[
             fields::names(s.medicines()).find(|medicine| medicine.as_text().is_some_and(is_recalled))
         },
     ),
+    fact("recall_authority", "who announced that recall", DIGEST, |s| {
+        let medicine = s.verbatim("recalled_medicine")?;
+        let names_it = |title: &str| phrases::mentions(title, &["recall"]) && phrases::holds_phrase(title, &medicine);
+        let mut items = s.situation.category().get("digest").items();
+        let source = items.find(|item| item.get("title").text().is_some_and(names_it))?.get("source").text()?;
+        source.split(' ').next().filter(|name| name.bytes().all(|byte| byte.is_ascii_uppercase())).map(Value::text)
+    }),
     fact("senior_discount", "discount for a senior citizen", "merchant.offers", |s| {
         let title = s.live_offer_about("senior").filter(|_| s.is_senior())?.title;
         Some(Value::Percent(numbers::parse(title.split(' ').find(|word| word.ends_with('%'))?)? / 100.0))

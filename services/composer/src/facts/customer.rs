@@ -22,13 +22,6 @@ pub const FACTS: &[Definition] = &[
     fact("last_service", "latest service", "customer.relationship.services_received", |s| {
         s.services().last().map(|service| Value::Text(phrases::humanise(service)))
     }),
-    fact("past_services", "services that they have had", "customer.relationship.services_received", |s| {
-        Value::list(s.services().map(|service| Value::Text(phrases::humanise(service))))
-    }),
-    fact("spent", "what the customer has spent in all", "customer.relationship.lifetime_value", |s| {
-        fields::money(s.relationship().get("lifetime_value"))
-            .filter(|spent| !s.for_customer && spent.size() > Some(0.0))
-    }),
     fact("favourite", "the customer's favourite", "customer.relationship", |s| {
         s.noted(&["favourite", "favorite"]).and_then(fields::words)
     }),

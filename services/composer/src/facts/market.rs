@@ -45,6 +45,11 @@ pub const FACTS: &[Definition] = &[
     }),
     fact("festive_months", "the festive season's months", BEATS, |s| months(s.festive_beat()?)),
     fact("trend", "rising search", TRENDS, |s| fields::name_of(query(s.trend())).map(Value::text)),
+    fact("trend_thing", "what is searched for", TRENDS, |s| {
+        let endings = [" near me", " price", " cost"];
+        let search = fields::name_of(query(s.trend()))?;
+        Some(Value::text(endings.iter().find_map(|ending| search.strip_suffix(ending)).unwrap_or(search)))
+    }),
     fact("trend_rise", "the search's rise in a year", TRENDS, |s| s.trend_rise()),
     fact("trend_offer", "live offer that answers the search", "merchant.offers", |s| {
         s.live_offers().find(|offer| s.answers_search(offer.title)).map(|offer| Value::text(offer.title))

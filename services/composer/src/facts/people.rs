@@ -29,10 +29,17 @@ const GREETINGS: &[(&str, &str, &str)] = &[
 pub const FACTS: &[Definition] = &[
     fact("name", "the reader's name", "identity of the merchant or customer", |s| s.salutation().map(Value::Text)),
     fact("owner", "the owner's name", "merchant.identity.owner_first_name", |s| s.owner().map(Value::Text)),
-    fact("signature", "the owner's name, unless the business bears it", "merchant.identity.owner_first_name", |s| {
-        let business = s.situation.merchant().name().unwrap_or_default();
-        s.signature().filter(|name| !business.contains(&**name)).map(Value::Text)
-    }),
+    fact(
+        "signature",
+        "the owner's name, unless the business bears it with its title",
+        "merchant.identity.owner_first_name",
+        |s| {
+            let business = s.situation.merchant().name().unwrap_or_default();
+            s.signature()
+                .filter(|name| !(business.contains(&**name) && has_title(name, EARNED_TITLES)))
+                .map(Value::Text)
+        },
+    ),
     fact("business", "the business", "merchant.identity.name", |s| {
         s.situation.merchant().name().filter(|name| is_short(name)).map(Value::text)
     }),

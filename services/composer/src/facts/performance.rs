@@ -35,8 +35,6 @@ pub const FACTS: &[Definition] = &[
     }),
     fact("peer_rating", "peers' average rating", PEERS, |s| fields::number(s.peers().get("avg_rating"))),
     fact("peer_post_days", "days between peers' posts", PEERS, |s| fields::number(s.peers().get("avg_post_freq_days"))),
-    fact("peer_calls", "peers' average calls in 30 days", PEERS, |s| s.peer_figure("calls")),
-    fact("peer_views", "peers' average views in 30 days", PEERS, |s| s.peer_figure("views")),
     fact("reviews_beaten", "peers' average number of reviews, which the trigger's count beats", PEERS, |s| {
         let own = fields::amount_of(s.payload.any(&["value_now", "current_value", "current", "value"]))?;
         fields::amount_of(s.peers().get("avg_review_count")).filter(|peer| own > *peer).map(Value::Number)
@@ -109,10 +107,6 @@ impl<'a> Sheet<'a> {
             };
             METRICS.into_iter().filter_map(compare).collect()
         })
-    }
-
-    fn peer_figure(&self, metric: &str) -> Option<Value<'static>> {
-        self.comparisons().iter().find(|figure| figure.metric == metric).map(|figure| figure.value(figure.peer))
     }
 
     fn gap(&self) -> Option<&Comparison> {

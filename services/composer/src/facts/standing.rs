@@ -32,7 +32,11 @@ pub const FACTS: &[Definition] = &[
     fact("verified", "the Google listing is verified", "merchant.identity.verified", |s| {
         Value::when(s.private("identity").get("verified").flag()?)
     }),
-    fact("signals", "what the record flags", "merchant.signals", |s| fields::list(s.private("signals"))),
+    fact("no_delivery", "delivery is not set up", "merchant.signals", |s| {
+        let is_lack =
+            |signal: &str| signal.contains("delivery") && (signal.contains("not_") || signal.starts_with("no_"));
+        Value::when(s.private("signals").texts().any(is_lack))
+    }),
     fact("post_age", "days since the last post", "merchant.signals", |s| s.signalled_days("stale_post")),
     fact("quiet_days", "days since the owner last wrote", "trigger.payload or merchant.signals", |s| {
         let names = ["days_since_last_merchant_message", "days_since_last_message", "days_dormant", "days_inactive"];
@@ -91,11 +95,11 @@ pub const FACTS: &[Definition] = &[
     fact("trials_beaten", "peers' share of trials that join, which the business beats", PEERS, |s| {
         s.peers_share("trial_to_paid_pct", |own, peer| own > peer)
     }),
-    fact("repeats_beaten", "peers' share of customers who return, which the business beats", PEERS, |s| {
-        s.peers_share("repeat_customer_pct", |own, peer| own > peer)
-    }),
     fact("retention", "share of customers kept", BASE, |s| {
         fields::percent(s.private("customer_aggregate").get(s.retention_field()?))
+    }),
+    fact("retention_months", "months that they are kept for", BASE, |s| {
+        text::words(s.retention_field()?).find_map(|word| word.strip_suffix("mo")?.parse().ok()).map(Value::Number)
     }),
     fact("retention_missed", "peers' share of customers kept, which the business trails", PEERS, |s| {
         s.peers_share(s.retention_field()?, |own, peer| own < peer)

@@ -262,7 +262,7 @@ fn a_refill_mentions_a_recall_of_that_medicine_only() {
     let digest = json!([{"kind": "alert", "title": "Recall of two losartan batches"}]);
     let refill =
         |name| Scene::customer("chronic_refill_due", json!({"medicine": name})).with("category.digest", digest.clone());
-    refill("losartan").says(&["under recall"]);
+    refill("losartan").says(&["under a recall"]);
     refill("thyroxine").omits(&["recall"]);
 }
 
