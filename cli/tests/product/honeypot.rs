@@ -131,3 +131,16 @@ fn the_built_in_detection_extraction_engagement_and_red_team_cases_meet_their_ta
         assert!(metric["value"].as_f64().unwrap() >= least, "{name}: {printed}");
     }
 }
+
+#[test]
+fn a_folder_of_scam_cases_replaces_the_built_in_ones() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().to_str().unwrap();
+    let eval = || run(&["eval", "--suite", "scam", "--dataset", path, "--out", path]);
+    assert!(eval().2.contains("holds no scam cases"));
+
+    let rows = [SCAM, "See you at five"].map(|message| json!({"message": message, "ground_truth": {"label": "scam"}}));
+    std::fs::write(folder.path().join("own.jsonl"), format!("{}\n{}", rows[0], rows[1])).unwrap();
+    let (code, printed, _) = eval();
+    assert!(code == 1 && printed.contains("scam_detection: 1 of 2 cases pass"), "{printed}");
+}
