@@ -42,6 +42,8 @@ pub const FACTS: &[Definition] = &[
     fact("digest_topics", "what it covers", ITEM, |s| {
         sentence(s.summary().find_map(|line| line.strip_prefix("Covers "))?)
     }),
+    fact("digest_topic", "the last thing that it covers", ITEM, |s| Some(Value::text(s.topic_and_audience()?.0))),
+    fact("digest_audience", "whom that is for", ITEM, |s| Some(Value::text(s.topic_and_audience()?.1))),
     fact("digest_effect", "size of the effect", ITEM, |s| s.effect()),
     fact("digest_action", "what the item advises", ITEM, |s| {
         sentence(s.digest_item().any(&["actionable", "action"]).text()?)
@@ -137,6 +139,12 @@ impl<'a> Sheet<'a> {
 
     fn summary(&self) -> impl Iterator<Item = &'a str> {
         phrases::sentences(self.digest_item().get("summary").text().unwrap_or_default())
+    }
+
+    /// From "Covers a, b, and pricing for small clinics".
+    fn topic_and_audience(&self) -> Option<(&'a str, &'a str)> {
+        let topics = self.summary().find_map(|line| line.strip_prefix("Covers "))?;
+        topics.rsplit(", ").next()?.trim_start_matches("and ").split_once(" for ")
     }
 
     /// "38% lower recurrence", from a summary whose title gives no percentage.

@@ -41,7 +41,8 @@ pub const FACTS: &[Definition] = &[
     }),
     fact("season_name", "what the trade calls this season", BEATS, |s| {
         let name = note(s.beat_in(s.today?)?)?.split(" — ").next()?.split(" + ").next()?;
-        phrases::mentions(name, &["season", "window", "peak", "surge", "rush"]).then(|| Value::text(name))
+        phrases::mentions(name, &["season", "window", "peak", "surge", "rush"])
+            .then(|| Value::text(name.trim_start_matches("primary ").trim_start_matches("secondary ")))
     }),
     fact("festive_months", "the festive season's months", BEATS, |s| months(s.festive_beat()?)),
     fact("trend", "rising search", TRENDS, |s| fields::name_of(query(s.trend())).map(Value::text)),

@@ -45,6 +45,10 @@ pub const FACTS: &[Definition] = &[
     }),
     fact("locality", "locality", "merchant.identity.locality", |s| s.place("locality")),
     fact("city", "city", "merchant.identity.city", |s| s.place("city")),
+    fact("established", "the year that the business opened", "merchant.identity.established_year", |s| {
+        let year = s.identity.get("established_year").number().filter(|year| (1800.0..2100.0).contains(year))?;
+        Some(Value::text(format!("{year:.0}")))
+    }),
     fact("trade", "trade", "merchant.category_slug", |s| s.trade().map(Value::text)),
     fact("greeting", "greeting in the reader's language", "the reader's listed languages", |s| s.greeting()),
     fact("customer", "the customer's name", "customer.identity.name", |s| {

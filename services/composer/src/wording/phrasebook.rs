@@ -94,6 +94,8 @@ fn small_word(word: &str, column: usize) -> &str {
     match word {
         "and" | "+" => ["aur", "और"][column],
         "or" => ["ya", "या"][column],
+        "Maximum" => ["max", "अधिकतम"][column],
+        "Minimum" => ["minimum", "न्यूनतम"][column],
         _ => word,
     }
 }
