@@ -252,6 +252,14 @@ impl<'a> Claim<'a> {
 
     fn period_fits(&self, fact: &Fact<Amount>) -> Result<(), Objection> {
         let (text, tokens) = (self.grounds.text, &self.figure.tokens);
+        let mut near = text.leading(tokens).chain(text.trailing(tokens));
+        if fact.what.period.is_none()
+            && self.is_running_total(fact)
+            && text.asserts(self.at())
+            && near.any(|token| matches!(token.role, Role::Period(days) if days > 1.0))
+        {
+            return Err("is a total, and not the figure for a period");
+        }
         let Some(known) = fact.what.period.filter(|_| self.figure.unit != Unit::Time) else { return Ok(()) };
         let agrees = |days: f64| (days - known).abs() <= 0.25 * known;
         let fits = match text.rate(tokens) {
@@ -272,6 +280,21 @@ impl<'a> Claim<'a> {
             }
         };
         if fits { Ok(()) } else { Err("is the figure for another period") }
+    }
+
+    /// A count with no period that is called a total, or is on its way to a target. One may be reached "this month".
+    fn is_running_total(&self, fact: &Fact<Amount>) -> bool {
+        let is_target = |other: &Fact<Amount>| other.own_terms().contains(&const { Term::of("target") });
+        let is_tally = || {
+            fact.has(TOTAL | COUNT_KEY) || fact.neighbours().any(|other| other.shares_record(fact) && is_target(&other))
+        };
+        self.counted != 0
+            && !fact.in_prose()
+            && !fact.what.implied
+            && !self.sentence_has(REACHED)
+            && !is_target(fact)
+            && self.grounds.text.trailing(&self.figure.tokens).take(1).any(|noun| noun.has(FLOW))
+            && is_tally()
     }
 
     /// In "from 40 to 28" and "40 se 28", the earlier value comes first.

@@ -26,7 +26,12 @@ pub fn check(grounds: &Grounds, cues: &[Found], findings: &mut Findings) {
             _ if is_asked || is_wished => continue,
             Cue::Claim { what, backing } => (*what, backing.iter().any(|term| grounds.evidence.mentions(*term))),
             Cue::Bandwagon if text.clause(tokens.start).marks.has(SUGGEST) => continue,
-            Cue::Bandwagon => ("what other businesses do", knows_of_others(grounds, &Focus::sentence(text, tokens))),
+            Cue::Bandwagon => {
+                let others = tokens.clone().find(|at| text.has(*at, PEER)).unwrap_or(tokens.start);
+                let terms: Vec<Term> = text.terms(others..sentence.tokens.end).collect();
+                let is_quoted = grounds.evidence.documents.iter().any(|document| document.remarks(&terms));
+                ("what other businesses do", is_quoted || knows_of_others(grounds, &Focus::sentence(text, tokens)))
+            }
             _ => continue,
         };
         match is_backed {

@@ -56,3 +56,19 @@ fn labelled_texts_are_told_apart() {
         folder.map(|file| balanced_accuracy(file.unwrap().file_name().to_str().unwrap())).collect();
     assert!(!accuracies.is_empty() && accuracies.iter().all(|accuracy| *accuracy >= 0.9), "{accuracies:?}");
 }
+
+#[test]
+fn a_running_total_has_no_period_and_a_remark_on_others_may_be_quoted() {
+    let milestone = r#"{"metric": "review_count", "value_now": 145, "milestone_value": 150}"#;
+    let digest = r#"{"summary": "Walk-ins are slow in May. Most gyms over-spend on ads now."}"#;
+    for (text, evidence, is_grounded) in [
+        ("You're at 145 reviews.", milestone, true),
+        ("You reached 145 reviews this month.", milestone, true),
+        ("You got 145 reviews this month.", milestone, false),
+        ("Is mahine 145 reviews aaye.", r#"{"total_reviews": 145}"#, false),
+        ("Most gyms over-spend on ads now.", digest, true),
+        ("Most gyms are slow to spend on walk-ins.", digest, false),
+    ] {
+        assert_eq!(!has_flag(&check_text(text, evidence), "hallucination"), is_grounded, "{text}");
+    }
+}

@@ -10,6 +10,8 @@ use crate::reading::{Mention, Moment, Shape, Term, Unit, marks::*};
 const REACH: usize = 10;
 /// A string of more tokens is a sentence rather than a status or a value.
 const LONGEST_STATUS: usize = 4;
+/// How many terms tell one remark from another.
+const REMARK: usize = 3;
 const FREE_OF_CHARGE: Amount = Amount { value: 0.0, unit: Unit::Money, direction: 0, period: None, implied: false };
 
 impl<'a> Builder<'a> {
@@ -119,7 +121,15 @@ impl<'a> Builder<'a> {
         }
         if self.index.records[record].origin != Origin::Said {
             self.trends_and_states(field, record);
+            self.remarks();
         }
+    }
+
+    fn remarks(&mut self) {
+        let (reading, end) = (&self.reading, self.reading.tokens.len());
+        let remarks =
+            (0..end).filter(|at| reading.has(*at, PEER)).map(|at| reading.terms(at..end).take(REMARK).collect());
+        self.index.remarks.extend(remarks.filter(|terms: &Vec<Term>| terms.len() == REMARK));
     }
 
     /// A time in UTC may be quoted on India's clock, or as it was written.

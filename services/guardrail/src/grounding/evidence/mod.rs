@@ -111,6 +111,8 @@ pub struct Index {
     vocabulary: Vec<Term>,
     /// The work that it records as done.
     deeds: Vec<Term>,
+    /// Each mention of other businesses, with the terms that follow it.
+    remarks: Vec<Vec<Term>>,
     pub today: Option<Date>,
     pub origin: Origin,
     /// The names of its people, pets and businesses.
@@ -139,6 +141,11 @@ impl Index {
             ..=SHORT_VOCABULARY => self.vocabulary.iter().any(|word| word.matches(term)),
             _ => term.is_in(&self.vocabulary),
         }
+    }
+
+    /// Whether these terms repeat what the document says of other businesses.
+    pub fn remarks(&self, terms: &[Term]) -> bool {
+        self.remarks.iter().any(|remark| terms.starts_with(remark))
     }
 
     pub fn records_deed(&self, deed: Term) -> bool {
