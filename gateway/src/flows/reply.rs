@@ -142,5 +142,5 @@ fn hand_off(next: &mut Move) {
     next.dialogue = None;
     let urgent = next.task.as_ref().is_some_and(|task| task.urgent);
     let detail = "Vera had no answer that passed the guardrail. Please reply.".into();
-    next.task = Some(TaskRequest { kind: TaskKind::Handoff.into(), detail, urgent, slot: None });
+    next.task = Some(TaskRequest { kind: TaskKind::Handoff.into(), detail, urgent, ..TaskRequest::default() });
 }

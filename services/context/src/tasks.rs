@@ -96,10 +96,32 @@ impl Context {
             change.put(slot, &place.recipient.customer_id);
             conversation.booking_task_id.clone_from(&task.id);
         }
+        if request.cancels_booking {
+            self.cancel_booking(change, place, conversation, announce).await?;
+        }
         conversation.thread.get_or_insert_default().closed_tasks.retain(|kind| *kind != request.kind);
         change.put(place.tasks().text(&task.id), &task.id);
         store(change, Table::OpenTask, &task, announce);
         Ok(Some(task.id))
+    }
+
+    /// Whether or not a person has confirmed it yet.
+    async fn cancel_booking(
+        &self,
+        change: &mut Change,
+        place: Place<'_>,
+        conversation: &mut Conversation,
+        announce: bool,
+    ) -> Result<(), Error> {
+        let id = std::mem::take(&mut conversation.booking_task_id);
+        let keys = [Table::OpenTask, Table::ClosedTask].map(|table| key_at(table, place.home(), &id));
+        let [open, closed] = self.store.watch(change, keys).await?;
+        if let Some(mut booking) =
+            decode::<Task>(&open.or(closed))?.filter(|task| task.status() != TaskStatus::Cancelled)
+        {
+            close(change, &mut booking, TaskStatus::Cancelled, announce);
+        }
+        Ok(())
     }
 
     pub(crate) async fn list_tasks(&self, request: ListTasksRequest) -> Result<ListTasksResponse, Error> {
