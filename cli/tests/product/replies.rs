@@ -67,6 +67,12 @@ async fn one_slot_goes_to_one_customer_until_the_booking_is_cancelled() {
     vera.reply(&openers[3], 2, "1").await;
     let [again] = &bookings().await[..] else { panic!("the slot was not freed") };
     assert_eq!((&again["customer_id"], &again["slot"]), (&json!("devi"), &booking["slot"]));
+
+    vera.reply(&openers[3], 3, "sorry, please cancel it").await;
+    assert!(bookings().await.is_empty());
+    vera.reply(&openers[0], 3, "no").await;
+    vera.reply(&openers[0], 4, "1").await;
+    assert_eq!(bookings().await[0]["slot"], booking["slot"]);
 }
 
 #[tokio::test]

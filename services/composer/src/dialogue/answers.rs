@@ -1,13 +1,18 @@
 //! Answering a question from the contexts. When the answer is not there, Vera says so and asks a person.
 
 use vera_domain::text::{OPENER_LIMIT, REPLY_LIMIT};
-use vera_proto::{Move, Stage, TaskKind, Work};
+use vera_proto::{Intent, Move, Stage, TaskKind, Work};
 
-use super::{Turn, retrieval};
+use super::{
+    Turn,
+    particulars::{is_cause, is_sum},
+    retrieval::{self, Found},
+    translation,
+};
 use crate::{
     facts::{
         Value,
-        phrases::{sentences, shared},
+        phrases::{mentions, sentences, shared},
     },
     understanding::{Sign, Topic},
 };
@@ -15,7 +20,7 @@ use crate::{
 const FROM_RECORDS: &str =
     "They asked a question that the records answer. Answering it, then returning to the one ask.";
 
-impl Turn<'_> {
+impl<'a> Turn<'a> {
     pub(super) fn answer(&mut self) -> Option<Move> {
         let message = &self.reading.message;
         let is_customer = self.sheet.is_for_customer();
@@ -33,49 +38,100 @@ impl Turn<'_> {
         if self.plain {
             return self.hand_over();
         }
-        // A wide topic gives way to a record that has the question's own words.
-        let (narrow, wide) = topics.split_at(topics.partition_point(|topic| *topic < Topic::Process));
+        let requested = self.wanted_work().filter(|work| !is_customer && topics.is_empty() && *work != Work::Renewal);
+        if let Some(work) = requested {
+            return self.switch_to(work);
+        }
+        self.give("about", Value::list(topics.iter().map(|topic| Value::text(topic.name()))));
+        // A loose topic that does not apply gives way to the next, and the first firm one settles what is asked.
+        let (loose, rest) = topics.split_at(topics.partition_point(|topic| *topic < Topic::Rival));
+        let (firm, wide) = rest.split_at(rest.partition_point(|topic| *topic < Topic::Process));
         let is_bare = message.subjects().is_empty();
-        // A loose topic that does not apply gives way to the next, and any other settles what is asked.
-        let tried = narrow.iter().position(|topic| !matches!(topic, Topic::Undo | Topic::Advice | Topic::Fee));
-        (narrow.iter().take(tried.map_or(narrow.len(), |last| last + 1)).find_map(|topic| self.answer_on(*topic)))
+        (loose.iter().chain(firm.first()).find_map(|topic| self.answer_on(*topic)))
+            // A wide topic gives way to a record that has the question's own words.
             .or_else(|| self.answer_from_records())
-            .or_else(|| wide.iter().filter(|_| narrow.is_empty()).find_map(|topic| self.answer_on(*topic)))
+            .or_else(|| wide.iter().filter(|_| firm.is_empty()).find_map(|topic| self.answer_on(*topic)))
             .or_else(|| (is_customer && message.names_a_time()).then(|| self.answer_on(Topic::Slots))?)
             .or_else(|| (is_bare && topics.is_empty()).then(|| self.say_more())?)
             .or_else(|| self.hand_over())
     }
 
     fn answer_on(&mut self, topic: Topic) -> Option<Move> {
+        let is_steps = matches!(self.work(), Work::Checklist | Work::Verification) && self.stage() == Stage::Proposed;
         match topic {
             Topic::Status => self.status(),
             Topic::Price => self.price(),
             Topic::More => self.say_more(),
             Topic::Preview => self.preview(),
+            Topic::Process if is_steps => self.preview(),
+            Topic::Advice => (self.suggest_offer())
+                .or_else(|| is_steps.then(|| self.preview())?)
+                .or_else(|| self.say("answer.advice", FROM_RECORDS)),
             Topic::Slots if self.sheet.is_for_customer() => self.answer_about_times(),
-            _ => self.say(&format!("answer.{}", format!("{topic:?}").to_lowercase()), FROM_RECORDS),
+            Topic::Cause => self.tell(self.particulars(is_cause)),
+            Topic::Amount => self.tell(self.particulars(is_sum)),
+            Topic::When if self.stage() != Stage::Requested && self.names_hours() => {
+                self.tell(self.particulars(|item| self.is_ahead(item)))
+            }
+            Topic::When => self
+                .say("answer.when", FROM_RECORDS)
+                .or_else(|| self.tell(self.particulars(|item| self.is_ahead(item)))),
+            Topic::Haggle => {
+                self.fill("answer.haggle", OPENER_LIMIT)?;
+                self.pass_on(TaskKind::Handoff, "They ask for better terms");
+                self.say("answer.haggle", "Only a person can agree to other terms, so one is asked.")
+            }
+            _ => self.say(&format!("answer.{}", topic.name()), FROM_RECORDS),
         }
     }
 
+    pub(super) fn bargains(&self) -> bool {
+        let has_terms = self.sheet.is_for_customer() || self.needs_no_draft();
+        has_terms
+            && self.reading.message.topics().any(|topic| matches!(topic, Topic::Haggle | Topic::Payment))
+            && (self.reading.intent == Intent::Unclear || !self.reading.message.shows(&[Sign::Yes, Sign::Okay]))
+    }
+
+    fn subjects(&self) -> Vec<&'a str> {
+        translation::in_english(&self.sheet, self.reading.message.subjects())
+    }
+
+    fn tell(&mut self, particulars: Option<Value<'a>>) -> Option<Move> {
+        self.give("found", particulars?);
+        self.say("answer.particulars", FROM_RECORDS)
+    }
+
     pub(super) fn answer_from_records(&mut self) -> Option<Move> {
-        let subjects = self.reading.message.subjects();
+        self.retrieve(|_| true)
+    }
+
+    fn retrieve(&mut self, is_answer: impl Fn(&str) -> bool) -> Option<Move> {
+        let subjects = Some(self.subjects()).filter(|subjects| !subjects.is_empty() && !self.plain)?;
         // One word in common with a statement, or with a long question, is chance.
-        let least = if self.reading.message.asks() && subjects.len() <= 4 { 1 } else { 2 };
-        let found = retrieval::search(&self.sheet, &subjects).filter(|found| found.score >= least && !self.plain)?;
-        let line = found.line;
+        let is_short_question = self.reading.message.asks() && subjects.len() <= 4;
+        let is_good = |found: &Found| {
+            let text = found.given.first().and_then(|(_, value)| value.as_ref()?.as_text());
+            found.score > usize::from(!is_short_question) && text.is_some_and(&is_answer)
+        };
+        let Some(found) = retrieval::search(&self.sheet, &subjects).filter(is_good) else {
+            return self.tell(self.particulars_of(&subjects).filter(|_| is_short_question));
+        };
         found.given.into_iter().for_each(|(name, value)| self.give(name, value));
-        self.say(line, FROM_RECORDS)
+        self.say(found.line, FROM_RECORDS)
     }
 
     fn price(&mut self) -> Option<Move> {
-        let subjects = self.reading.message.subjects();
+        let subjects = self.subjects();
         let is_about_the_ask = subjects.is_empty() || matches!(self.work(), Work::Renewal | Work::Registration);
         let named = self.sheet.text("service").is_some_and(|service| shared(&service, &subjects) > 0);
-        let known = if is_about_the_ask || named { self.say("answer.price", FROM_RECORDS) } else { None };
-        known.or_else(|| self.answer_from_records()).or_else(|| {
-            self.pass_on(TaskKind::Handoff, "Answer a question about a price");
-            self.say("answer.price_unknown", "That price is not in the records. Saying so, and asking a person.")
-        })
+        let is_about_the_event = subjects.is_empty() && self.work() == Work::Checklist;
+        (is_about_the_event.then(|| self.tell(self.particulars(is_sum))).flatten())
+            .or_else(|| (is_about_the_ask || named).then(|| self.say("answer.price", FROM_RECORDS))?)
+            .or_else(|| self.retrieve(|text| text.contains(['₹', '%']) || mentions(text, &["free", "rs"])))
+            .or_else(|| {
+                self.pass_on(TaskKind::Handoff, "Answer a question about a price");
+                self.say("answer.price_unknown", "That price is not in the records. Saying so, and asking a person.")
+            })
     }
 
     pub(super) fn status(&mut self) -> Option<Move> {
@@ -87,8 +143,7 @@ impl Turn<'_> {
 
     /// Showing the work commits them to nothing.
     fn preview(&mut self) -> Option<Move> {
-        let needs_no_draft = matches!(self.work(), Work::Renewal | Work::Registration | Work::CallBack);
-        if self.sheet.is_for_customer() || needs_no_draft || self.stage() == Stage::Requested {
+        if self.sheet.is_for_customer() || self.needs_no_draft() || self.stage() == Stage::Requested {
             return None;
         }
         match self.work() {

@@ -7,7 +7,10 @@ use super::{
     Turn,
     slots::{self, Choice},
 };
-use crate::{facts::Value, understanding::Sign};
+use crate::{
+    facts::Value,
+    understanding::{Cue, Sign, Topic},
+};
 
 impl Turn<'_> {
     fn offered(&self) -> &[Slot] {
@@ -32,6 +35,7 @@ impl Turn<'_> {
             false => Value::text(format!("{}) {}", index + 1, slot.label)),
         };
         self.give("open_slots", Value::list(self.open_slots().map(label)));
+        self.give("named_time", Value::when(self.has_said("customer.other_time")));
         self.give("chosen", self.dialogue.chosen.clone().map(|slot| Value::text(slot.label)));
     }
 
@@ -60,11 +64,24 @@ impl Turn<'_> {
             _ => !message.shows(&[Sign::Doubt]) && message.words.len() <= 3,
         };
         match (intent, self.choice()) {
+            _ if self.is_expected() && message.find(Cue::RunningLate).is_some() => {
+                self.pass_on(TaskKind::Handoff, "The customer is running late");
+                self.say("customer.late", "They are running late, so the business is told.")
+            }
             (Intent::Decline, _) => self.customer_declines(),
-            (Intent::Reschedule, Choice::None)
-                if self.stage() == Stage::Requested && message.shows(&[Sign::Refuse]) =>
+            // "Send me the address" is no yes.
+            (_, Choice::None)
+                if message.find(Cue::Topic(Topic::Place)).is_some()
+                    && message.words.len() <= 5
+                    && !message.shows(&[Sign::Yes, Sign::Change])
+                    && self.work() != Work::Order =>
             {
-                self.decline()
+                self.answer()
+            }
+            (Intent::Reschedule, Choice::None)
+                if self.is_expected() && message.shows(&[Sign::Refuse]) && !message.shows(&[Sign::Rebook]) =>
+            {
+                self.customer_declines()
             }
             (_, Choice::Slot(index)) if is_choosing => self.book(index),
             (_, Choice::Any) if is_choosing => self.book_first_open(),
@@ -76,7 +93,10 @@ impl Turn<'_> {
             (Intent::Accept | Intent::SlotPick, Choice::None) => self.customer_accepts(),
             (Intent::Accept | Intent::SlotPick, _) => self.ask_which(),
             _ if message.shows(&[Sign::Symptom]) => self.refer_to_a_person(),
-            (Intent::Inform | Intent::Edit, _) => {
+            // "Less chilli, please" is a wish about what they have asked for.
+            _ if matches!(intent, Intent::Inform | Intent::Edit)
+                || (self.is_expected() && message.shows(&[Sign::Change])) =>
+            {
                 self.pass_on(TaskKind::Handoff, "The customer wrote");
                 self.say("reply.passed_on", "They told us something that the business should know, so it is passed on.")
             }
@@ -84,13 +104,23 @@ impl Turn<'_> {
         }
     }
 
+    /// Something is arranged, or has been asked for.
+    fn is_expected(&self) -> bool {
+        self.stage() == Stage::Requested || self.work() == Work::Confirmation
+    }
+
     pub(super) fn customer_accepts(&mut self) -> Option<Move> {
+        // The record's list is not repeated to someone who may have changed it.
+        let is_amended = ["reply.passed_on", "reply.no_medical_advice"].iter().any(|line| self.has_said(line))
+            || self.reading.message.shows(&[Sign::But, Sign::Change, Sign::Stop, Sign::Negation]);
+        self.give("amended", Value::when(is_amended));
         let (kind, what) = match (self.stage(), self.work(), self.open_slots().count()) {
             (Stage::Requested, ..) => return self.status_once(),
             (_, Work::Booking, 1) => return self.book_first_open(),
             (_, Work::Booking, 2..) => return self.ask_which(),
             (_, Work::Booking, _) => (TaskKind::Book, "Agree a time for a visit"),
             (_, Work::Confirmation, _) => (TaskKind::Book, "The customer confirms"),
+            (_, Work::Order, _) if is_amended => (TaskKind::Order, "Read the chat for changes, then prepare the order"),
             (_, Work::Order, _) => (TaskKind::Order, "Prepare the order"),
             _ => (TaskKind::CallBack, "Call back"),
         };

@@ -5,7 +5,7 @@ use vera_proto::{Move, Named, Screening, Stage, TaskKind};
 use super::Turn;
 use crate::{
     facts::Value,
-    understanding::{Adviser, Cue, Sign},
+    understanding::{Adviser, Cue, Sign, Topic},
 };
 
 impl Turn<'_> {
@@ -19,6 +19,12 @@ impl Turn<'_> {
 
     pub(super) fn scam_warning(&mut self, screening: Option<&Screening>) -> Option<Move> {
         let message = &self.reading.message;
+        if message.find(Cue::Topic(Topic::Secret)).is_some()
+            && !message.shows(&[Sign::Forwarded])
+            && message.words.len() <= 8
+        {
+            return self.say("answer.secret", "They offer a secret code. Telling them to give it to nobody.");
+        }
         if let Some(screening) = screening.filter(|screening| screening.scam) {
             let reasons = screening.signs().filter_map(|sign| self.fill(&format!("scam.{}", sign.name()), 100));
             let reasons = Value::list(reasons.take(2).map(|reason| Value::text(reason.text)));

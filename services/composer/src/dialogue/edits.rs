@@ -5,19 +5,20 @@ use std::ops::Range;
 use vera_domain::{numbers, phrases, text};
 use vera_proto::{Change, Language, Move, Revision, Stage, TaskKind, Work};
 
-use super::Turn;
+use super::{Turn, work::WORDS_IN_A_NAME};
 use crate::{
     facts::{
         Value,
         phrases::{sentences, shared},
     },
-    understanding::{Cue, Edit, Message, Topic},
+    understanding::{Cue, Edit, Message, Sign, Topic},
 };
 
 const MOST_CHANGES: usize = 8;
 const MOST_NOTES: usize = 3;
 const LONGEST_INSERT: usize = 80;
 const LONGEST_DRAFT: usize = 700;
+const POSTPOSITIONS: [&str; 7] = ["pe", "par", "me", "mein", "पे", "पर", "में"];
 /// Words that name a part of a draft, and are not themselves text to put in it.
 const PARTS: &[&str] = &[
     "photo",
@@ -51,7 +52,7 @@ const PARTS: &[&str] = &[
 
 impl Turn<'_> {
     pub(super) fn edit(&mut self) -> Option<Move> {
-        if matches!(self.work(), Work::Renewal | Work::Registration | Work::CallBack) {
+        if self.needs_no_draft() {
             self.pass_on(TaskKind::Handoff, "They want different terms");
             return self
                 .say("reply.passed_on", "They want terms that only a person can agree to, so it is handed over.");
@@ -62,8 +63,19 @@ impl Turn<'_> {
         if self.stage() == Stage::Requested {
             self.pass_on(TaskKind::Handoff, "Hold the request made in this conversation, since they want a change");
         }
-        if let Some(work) = self.wanted_work().filter(|_| self.dialogue.draft.is_empty()) {
-            self.proposal().set_work(work);
+        // A change that the guardrail blocked must not cost them the draft that they had.
+        if self.plain && !self.dialogue.draft.is_empty() {
+            self.attach_note();
+            self.enter(Stage::Drafted);
+            self.give("seen", Value::Yes);
+            return self.say("reply.edit_noted", "The change could not be checked, so it is attached to the draft.");
+        }
+        let message = &self.reading.message;
+        let names_an_edit = message.hits.iter().any(|hit| matches!(hit.cue, Cue::Edit(_)));
+        match self.wanted_work() {
+            Some(work) if work != Work::Post && !names_an_edit => return self.switch_to(work),
+            Some(work) if self.dialogue.draft.is_empty() => self.proposal().set_work(work),
+            _ => {}
         }
         self.write_draft()?;
         let before = self.dialogue.draft.clone();
@@ -76,11 +88,23 @@ impl Turn<'_> {
             return self
                 .show_draft("reply.edited", "They asked for a change, so the changed draft is sent to confirm.");
         }
+        let names_a_change = names_an_edit || message.shows(&[Sign::Change]);
+        if self.stage() == Stage::Proposed && message.shows(&[Sign::Go]) && !names_a_change && message.words.len() <= 4
+        {
+            return self.deliver();
+        }
+        if objects_to_price(message, &before) && !self.has_said("reply.which_price") {
+            return self.say("reply.which_price", "They object to the price but name no other. Asking for one.");
+        }
+        self.attach_note();
+        self.show_draft("reply.edit_noted", "Only a person can make this change, so it is attached to the draft.")
+    }
+
+    fn attach_note(&mut self) {
         let note = self.their_words();
         let notes = &mut self.revision().notes;
         notes.drain(..notes.len().saturating_sub(MOST_NOTES - 1));
         notes.push(note);
-        self.show_draft("reply.edit_noted", "Only a person can make this change, so it is attached to the draft.")
     }
 
     fn revision(&mut self) -> &mut Revision {
@@ -99,13 +123,26 @@ impl Turn<'_> {
         if let Some((_, language)) = languages.into_iter().find(|(edit, _)| asks(*edit)) {
             revision.set_language(language);
         }
+        if let Some(subject) =
+            new_subject(message).filter(|subject| self.sheet.quotable(Value::text(subject)).is_some())
+        {
+            self.proposal().answer = subject;
+        }
         let draft = &self.dialogue.draft;
-        let price = new_price(message, draft);
+        let named = self.dialogue.proposal.as_ref().map_or("", |proposal| &proposal.answer);
+        let price = price_for(message, named, draft).or_else(|| new_price(message, draft));
         let swap = if price.is_none() { replacement(message, draft) } else { None };
         let business = self.sheet.situation.merchant().name().unwrap_or_default();
         let (cut, added) = (removal(message, draft, business), addition(message));
         let added = added.filter(|added| swap.is_none() && (price.is_none() || !added.new.contains(char::is_numeric)));
-        let changes: Vec<Change> = [price, swap, cut, added].into_iter().flatten().collect();
+        let mut changes: Vec<Change> = [price, swap, cut, added].into_iter().flatten().collect();
+        // "Minimum order 20 plates" is a term of the plan, as it stands.
+        let is_term = message.words.iter().any(|word| word.is_number())
+            && !message.asks()
+            && !message.shows(&[Sign::Change, Sign::Negation]);
+        if changes.is_empty() && is_term && self.work() == Work::Plan {
+            changes.extend(insert(message, 0..message.words.len()).map(|new| Change { old: String::new(), new }));
+        }
         let is_allowed = |new: &str| self.sheet.quotable(Value::text(new)) == Some(Value::text(new));
         if !changes.iter().all(|change| change.new.is_empty() || is_allowed(&change.new)) {
             return false;
@@ -139,7 +176,7 @@ fn with_sentence(draft: &str, words: &str) -> String {
     let closing = sentences(draft).skip(1).last().and_then(|last| draft.rfind(last));
     match closing.filter(|_| !draft.contains('\n')) {
         Some(at) => format!("{}{sentence} {}", &draft[..at], &draft[at..]),
-        None => format!("{draft}{}{sentence}", if draft.contains('\n') { '\n' } else { ' ' }),
+        None => format!("{draft}{}{sentence}", if draft.contains('•') { "\n• " } else { " " }),
     }
 }
 
@@ -150,14 +187,49 @@ fn price_in(draft: &str) -> Option<&str> {
     Some(price[..end].trim_end_matches(','))
 }
 
+/// "Post about eye tests", "facial ke baare mein likho".
+fn new_subject(message: &Message) -> Option<String> {
+    let words = message.hits.iter().find_map(|hit| match hit.cue {
+        Cue::Edit(Edit::About) => Some(hit.words.end..message.clause_around(hit).end),
+        Cue::Edit(Edit::AboutBefore) => Some(message.clause_around(hit).start..hit.words.start),
+        _ => None,
+    })?;
+    let words = trimmed(message, words);
+    let is_named =
+        message.subjects().iter().any(|subject| message.words[words.clone()].iter().any(|word| word.key == *subject));
+    insert(message, words.clone()).filter(|_| is_named && words.len() <= WORDS_IN_A_NAME)
+}
+
+/// "999 is too low", which names no better price.
+fn objects_to_price(message: &Message, draft: &str) -> bool {
+    let Some(price) = price_in(draft).and_then(numbers::parse) else { return false };
+    let mut amounts = message.words.iter().filter_map(|word| numbers::parse(&word.key)).peekable();
+    (amounts.peek().is_some() || message.find(Cue::Topic(Topic::Price)).is_some())
+        && amounts.all(|amount| amount == price)
+}
+
+/// A price for the thing that they named, which the draft gives none.
+fn price_for(message: &Message, named: &str, draft: &str) -> Option<Change> {
+    message.find(Cue::Topic(Topic::Price)).filter(|_| !named.is_empty() && !draft.contains(&format!("{named} @")))?;
+    let amount = message.words.iter().find_map(|word| numbers::parse(&word.key))?;
+    let is_about_the_rest = shared(&draft.replace(named, ""), &message.subjects()) > 0;
+    (!is_about_the_rest)
+        .then(|| Change { old: named.to_owned(), new: format!("{named} @ {}", numbers::rupees(amount)) })
+}
+
 /// "Make it 249", "299 ki jagah 249".
 fn new_price(message: &Message, draft: &str) -> Option<Change> {
     let old = price_in(draft)?;
     let key = |at: Option<usize>| at.and_then(|at| message.words.get(at)).map_or("", |word| &word.key);
+    let subjects = message.subjects();
+    let counts = |at: usize| {
+        let noun = message.words.get(at + 1).filter(|next| next.clause == message.words[at].clause);
+        message.find(Cue::Topic(Topic::Price)).is_none() && noun.is_some_and(|noun| subjects.contains(&&*noun.key))
+    };
     let has_other_unit = |at: usize| {
         let timed = message.hits.iter().any(|hit| hit.cue.names_a_time() && hit.words.start.abs_diff(at) <= 1);
         !matches!(key(at.checked_sub(1)), "₹" | "rs")
-            && (timed || matches!(key(Some(at + 1)), "%" | "percent" | "years"))
+            && (timed || counts(at) || matches!(key(Some(at + 1)), "%" | "percent" | "years"))
     };
     let is_discount = |at: usize| matches!(key(Some(at + 1)), "off" | "kam" | "less" | "कम");
     let amounts = (0..message.words.len()).filter(|at| !has_other_unit(*at) && !is_discount(*at));
@@ -243,8 +315,13 @@ fn addition(message: &Message) -> Option<Change> {
 fn insert(message: &Message, words: Range<usize>) -> Option<String> {
     let words = trimmed(message, words);
     let describes = message.words[words.clone()].iter().any(|word| PARTS.contains(&&*word.key));
+    // "In Kannada" and "Zomato pe" say how or where, and not what.
+    let ends = message.words[words.clone()].first().zip(message.words[words.clone()].last());
+    let places = ends.is_some_and(|(first, last)| {
+        matches!(&*first.key, "in" | "on" | "into" | "to") || POSTPOSITIONS.contains(&&*last.key)
+    });
     let quote = message.quote(words);
-    (!describes && (2..=LONGEST_INSERT).contains(&quote.chars().count())).then(|| quote.to_owned())
+    (!describes && !places && (2..=LONGEST_INSERT).contains(&quote.chars().count())).then(|| quote.to_owned())
 }
 
 /// Without the words of asking at either end.

@@ -6,9 +6,11 @@ mod answers;
 mod booking;
 mod care;
 mod edits;
+mod particulars;
 mod pauses;
 mod retrieval;
 mod slots;
+mod translation;
 mod turn;
 mod work;
 
@@ -20,7 +22,7 @@ use self::turn::Turn;
 use crate::{
     Composer,
     facts::{Sheet, Value},
-    understanding::{Reading, Setting},
+    understanding::{Cue, Edit, Reading, Setting, Sign, Topic},
 };
 
 impl Composer {
@@ -68,6 +70,8 @@ impl Composer {
         };
         turn.give("plain", Value::when(plain));
         turn.give("opted_out", Value::when(history.opted_out));
+        turn.give("leaving", Value::when(reading.hints_at_leaving));
+        turn.give("wrote", Value::text(reading.message.text));
         turn.recover_proposal();
         turn.next_move(screening).unwrap_or_else(|| turn.end("Nothing new is left to say, so the conversation rests."))
     }
@@ -93,8 +97,13 @@ impl Turn<'_> {
             (Intent::WrongPerson, _) => self.wrong_person(),
             (Intent::WantsHuman, _) => self.call_back(),
             (Intent::Abuse, _) => self.apologise(),
+            (Intent::Decline | Intent::Inform | Intent::OffTopic | Intent::Unclear, _) if self.orders_other_work() => {
+                self.accept()
+            }
             (Intent::OffTopic, _) => self.off_topic(),
             (Intent::Question, _) => self.answer(),
+            // "Can you do it for 6500" is a counter-offer, and no yes.
+            (Intent::Accept | Intent::SlotPick | Intent::Unclear, _) if self.bargains() => self.answer(),
             (Intent::Thanks, _) => self.thanks(),
             _ if self.sheet.is_for_customer() => self.serve_customer(),
             (Intent::Decline, _) => self.decline(),
@@ -109,8 +118,19 @@ impl Turn<'_> {
         if self.sheet.is_for_customer() {
             return self.customer_accepts();
         }
+        let message = &self.reading.message;
+        let commits = self.stage() == Stage::Drafted || self.needs_no_draft();
         match (self.stage(), self.wanted_work()) {
+            _ if message.find(Cue::Edit(Edit::About)).or(message.find(Cue::Edit(Edit::AboutBefore))).is_some()
+                && !commits =>
+            {
+                self.edit()
+            }
             (_, Some(work)) => self.switch_to(work),
+            (Stage::Drafted, None) if message.find(Cue::Topic(Topic::Preview)).is_some() => self.answer(),
+            // Nothing is requested on the strength of "could you do that?", or of an "ok" to something else.
+            _ if commits && message.asks() && !message.says_yes() => self.answer(),
+            _ if commits && self.has_just_digressed() && !message.shows(&[Sign::Yes, Sign::Go]) => self.thanks(),
             (Stage::Unspecified | Stage::Proposed | Stage::Closed, None) => self.deliver(),
             (Stage::Drafted, None) => self.confirm(),
             (Stage::Requested, None) => self.status_once(),

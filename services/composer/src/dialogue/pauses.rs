@@ -54,8 +54,9 @@ impl Turn<'_> {
         match stage {
             Stage::Closed => Some(self.end("They have said no again, so the conversation ends without another word.")),
             Stage::Requested => {
-                self.dialogue.chosen = None;
-                self.pass_on(TaskKind::Handoff, "Withdraw the request made in this conversation");
+                let booked = self.dialogue.chosen.take().map(|slot| format!("They cancel {}", slot.label));
+                let what = booked.as_deref().unwrap_or("Withdraw the request made in this conversation");
+                self.pass_on(TaskKind::Handoff, what).cancels_booking = booked.is_some();
                 self.say("reply.withdrawn", "They took back a request, so a person is asked to withdraw it.")
             }
             _ => self.say("reply.declined", "They said no. Confirming that nothing goes ahead, with no second pitch."),

@@ -1,10 +1,10 @@
-//! Finding the record that has a question's own words: an offer, a digest item or a field of the trigger.
+//! Finding the record that has a question's own words: an offer or a digest item.
 
 use vera_domain::Loose;
 
 use crate::facts::{
     Sheet, Value, fields,
-    phrases::{best, humanise, mentions, sentences, shared},
+    phrases::{best, mentions, sentences, shared},
 };
 
 /// A record, as the line that states it and that line's placeholders.
@@ -24,7 +24,6 @@ pub fn search<'a>(sheet: &Sheet<'a>, subjects: &[&str]) -> Option<Found<'a>> {
     found.extend(sheet.live_offers().map(|offer| titled(sheet, "answer.offer", offer.title, subjects)));
     if !sheet.is_for_customer() {
         let category = sheet.situation.category();
-        found.extend(sheet.payload().fields().filter_map(|(name, value)| field(sheet, name, value, subjects)));
         found.extend(category.get("digest").items().filter_map(|item| digest_item(sheet, item, subjects, 2)));
         let ideas = category.get("offer_catalog").items().filter_map(fields::name_of);
         found.extend(ideas.map(|title| titled(sheet, "answer.idea", title, subjects)));
@@ -54,17 +53,4 @@ fn digest_item<'a>(sheet: &Sheet, item: Loose<'a>, subjects: &[&str], least: usi
         ("found_action", quoted(sheet, text("actionable").filter(|action| *action != passage))),
     ];
     Some(Found { line: "answer.digest", given, score })
-}
-
-/// A field whose name they used: "which batches?" finds `affected_batches`.
-fn field<'a>(sheet: &Sheet, name: &'a str, value: Loose<'a>, subjects: &[&str]) -> Option<Found<'a>> {
-    let score = Some(shared(name, subjects)).filter(|score| *score > 0)?;
-    if mentions(name, &["id", "pct", "yoy", "metric", "category", "placeholder", "template", "is", "message"]) {
-        return None;
-    }
-    let as_number = if mentions(name, &["inr", "price", "amount", "fee"]) { fields::money } else { fields::number };
-    let value = fields::date(value).or_else(|| as_number(value)).or_else(|| fields::list(value))?;
-    let label = humanise(name.trim_end_matches("_iso").trim_end_matches("_inr"));
-    let given = vec![("found", sheet.quotable(value)), ("found_label", Some(Value::Text(label)))];
-    Some(Found { line: "answer.field", given, score })
 }

@@ -99,6 +99,12 @@ fn refused_words(message: &Message) -> Vec<bool> {
             continue;
         }
         let mut part = message.clause_around(hit);
+        // "Nahi nahi, Thursday kar do", typed without its comma.
+        let opens =
+            message.words[part.start..hit.words.end].iter().all(|word| word.key == message.words[part.start].key);
+        if opens && message.shows(&[Sign::No]) && message.shows(&[Sign::Go, Sign::Pick, Sign::Okay]) {
+            continue;
+        }
         for but in message.hits.iter().filter(|but| but.cue == Cue::Sign(Sign::But)) {
             if part.contains(&but.words.start) {
                 part = if but.words.start < hit.words.start {

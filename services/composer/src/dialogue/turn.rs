@@ -16,6 +16,11 @@ use crate::{
 const WORDINGS: u32 = 3;
 const LINES_REMEMBERED: usize = 16;
 const LONGEST_QUOTE: usize = 300;
+#[rustfmt::skip]
+const DIGRESSIONS: [&str; 8] = [
+    "reply.scam", "reply.maybe_scam", "reply.is_this_real", "reply.emergency", "reply.sorry", "reply.call_back",
+    "answer.secret", "answer.privacy",
+];
 
 pub struct Turn<'a> {
     pub reading: &'a Reading<'a>,
@@ -69,6 +74,11 @@ impl<'a> Turn<'a> {
 
     pub fn has_said(&self, line: &str) -> bool {
         self.dialogue.said.contains(&text::fingerprint(line))
+    }
+
+    /// The last answer set the topic aside, and asked for nothing.
+    pub fn has_just_digressed(&self) -> bool {
+        DIGRESSIONS.iter().any(|line| self.dialogue.said.last() == Some(&text::fingerprint(line)))
     }
 
     /// Fills a line without sending it.

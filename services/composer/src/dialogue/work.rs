@@ -1,18 +1,26 @@
 //! The work that a merchant's yes brings, and the task that their confirmation records.
 
-use vera_domain::text::REPLY_LIMIT;
+use vera_domain::{
+    phrases::{Hit, Word},
+    text::{self, REPLY_LIMIT},
+};
 use vera_proto::{Language, Move, Named, Proposal, Stage, TaskKind, Work};
 
 use super::Turn;
 use crate::{
-    facts::Value,
-    understanding::{Cue, Sign, Wanted},
+    facts::{
+        Value,
+        phrases::{holds_phrase, sentences},
+    },
+    understanding::{Cue, Sign, Topic, Wanted},
+    wording::Said,
 };
 
 /// Leaves room for the words around a draft, and for edits.
 const LONGEST_DRAFT: usize = 560;
 /// A longer answer to "what sells best?" is a story, and no name for a post.
-const WORDS_IN_A_NAME: usize = 4;
+pub const WORDS_IN_A_NAME: usize = 4;
+const JOINTS: [&str; 3] = ["and", "aur", "और"];
 
 impl Turn<'_> {
     /// A conversation that we did not open still has something to offer, from the records alone.
@@ -35,16 +43,34 @@ impl Turn<'_> {
 
     /// Other work than was proposed, when they ask for it by name.
     pub(super) fn wanted_work(&self) -> Option<Work> {
-        let wanted = self.reading.message.hits.iter().filter_map(|hit| match hit.cue {
-            Cue::Wants(Wanted::Post) => Some(Work::Post),
-            Cue::Wants(Wanted::Note) => Some(Work::CustomerNote),
-            Cue::Wants(Wanted::Checklist) => Some(Work::Checklist),
-            Cue::Wants(Wanted::ReviewReply) => Some(Work::ReviewReply),
-            Cue::Wants(Wanted::Renewal) => Some(Work::Renewal),
-            _ => None,
+        let message = &self.reading.message;
+        let is_refused = |hit: &Hit<Cue>| {
+            let mut beside = message.hits.iter().filter(|other| message.clause_of(other) == message.clause_of(hit));
+            beside.any(|other| matches!(other.cue, Cue::Sign(Sign::Refuse | Sign::Negation)))
+        };
+        let mut wanted = message.hits.iter().filter_map(|hit| {
+            let work = match hit.cue {
+                Cue::Wants(Wanted::Post) => Work::Post,
+                Cue::Wants(Wanted::Note) => Work::CustomerNote,
+                Cue::Wants(Wanted::Checklist) => Work::Checklist,
+                Cue::Wants(Wanted::ReviewReply) => Work::ReviewReply,
+                Cue::Wants(Wanted::Renewal) => Work::Renewal,
+                _ => return None,
+            };
+            (!is_refused(hit)).then_some(work)
         });
-        let is_other = |work: &Work| *work != self.work() && !(*work == Work::Post && self.stage() == Stage::Drafted);
-        wanted.into_iter().find(is_other).filter(|_| !self.reading.message.shows(&[Sign::Refuse, Sign::Negation]))
+        wanted.find(|work| *work != self.work() && !(*work == Work::Post && self.stage() == Stage::Drafted))
+    }
+
+    /// "Send them a message" is an order, whatever it leaves the model thinking of our proposal.
+    pub(super) fn orders_other_work(&self) -> bool {
+        let is_order = !self.sheet.is_for_customer() && self.reading.message.shows(&[Sign::Go]);
+        is_order && self.foreign_subject().is_none() && self.wanted_work() == Some(Work::CustomerNote)
+    }
+
+    /// A yes to it is the request itself.
+    pub(super) fn needs_no_draft(&self) -> bool {
+        matches!(self.work(), Work::Renewal | Work::Registration | Work::CallBack)
     }
 
     pub(super) fn switch_to(&mut self, work: Work) -> Option<Move> {
@@ -54,6 +80,16 @@ impl Turn<'_> {
         }
         self.propose(work);
         self.deliver()
+    }
+
+    /// "What offer should I run?" is answered with one, ready to approve.
+    pub(super) fn suggest_offer(&mut self) -> Option<Move> {
+        let is_about_offers = self.reading.message.topics().all(|topic| matches!(topic, Topic::Advice | Topic::Offers));
+        let is_open =
+            self.reading.message.find(Cue::Topic(Topic::Offers)).is_some() && self.sheet.get("rival_offer").is_none();
+        self.sheet.get("idea").filter(|_| is_about_offers && is_open && self.work() != Work::Offer)?;
+        self.proposal().offer.clear();
+        self.switch_to(Work::Offer)
     }
 
     fn propose(&mut self, work: Work) {
@@ -68,6 +104,10 @@ impl Turn<'_> {
             Work::Registration => self.request_work(TaskKind::Handoff, "Help them register"),
             Work::CallBack => self.request_work(TaskKind::CallBack, "Call back"),
             Work::Summary => self.summarise(),
+            // "Yes, mostly keratin" answers our question.
+            Work::Question if self.stage() == Stage::Proposed && !self.reading.message.shows(&[Sign::Go]) => {
+                self.take_note()
+            }
             _ => self.show_draft("reply.draft", "They said yes, so the work itself is sent, with one step left."),
         }
     }
@@ -86,6 +126,7 @@ impl Turn<'_> {
     /// Writes the draft afresh, with every edit so far, and sends it inside this line.
     pub(super) fn show_draft(&mut self, line: &str, why: &str) -> Option<Move> {
         let evidence = self.write_draft()?;
+        self.give("seen", Value::when(self.stage() == Stage::Drafted));
         self.enter(Stage::Drafted);
         self.give("draft", Value::text(self.dialogue.draft.clone()));
         Some(with_evidence(self.say_within(line, why, REPLY_LIMIT)?, evidence))
@@ -102,13 +143,28 @@ impl Turn<'_> {
         (self.sheet.language, self.sheet.seed) = (revision.language(), revision.take);
         let is_brief = revision.brief;
         let line = if self.plain { "draft.plain".to_owned() } else { format!("draft.{}", self.work().name()) };
+        if self.work() == Work::Checklist {
+            self.give_particulars();
+        }
         let full = self.fill(&line, LONGEST_DRAFT).or_else(|| self.fill("draft.plain", LONGEST_DRAFT));
-        let length = full.as_ref().map_or(0, |full| full.text.chars().count());
-        let brief = (6..10).filter(|_| is_brief).find_map(|tenths| self.fill(&line, length * tenths / 10));
+        let brief = full.as_ref().filter(|_| is_brief).and_then(|full| self.shortened(&line, full));
         self.sheet.language = spoken;
         let said = brief.or(full)?;
         self.dialogue.draft = self.revised(said.text);
+        if let Some(letter) = self.dialogue.draft.get_mut(..1) {
+            letter.make_ascii_uppercase();
+        }
         Some(said.evidence)
+    }
+
+    /// The same draft with less in it. A tighter limit alone could bring another variant, on another subject.
+    fn shortened(&mut self, line: &str, full: &Said) -> Option<Said> {
+        let length = full.text.chars().count();
+        let is_same = |brief: &Said| text::words(&brief.text).all(|word| holds_phrase(&full.text, word));
+        (6..10).find_map(|tenths| self.fill(line, length * tenths / 10).filter(is_same)).or_else(|| {
+            let closing = sentences(&full.text).skip(1).last().filter(|_| !full.text.contains('\n'))?;
+            Some(Said { text: full.text[..full.text.rfind(closing)?].trim_end().to_owned(), ..full.clone() })
+        })
     }
 
     fn feature_offer(&mut self) {
@@ -175,6 +231,12 @@ impl Turn<'_> {
             self.proposal().answer = self.named_thing().unwrap_or_default();
             return self.show_draft("reply.draft", "They answered our question, so it is turned into a post.");
         }
+        if self.stage() == Stage::Drafted
+            && self.work() == Work::Plan
+            && self.reading.message.words.iter().any(Word::is_number)
+        {
+            return self.edit();
+        }
         self.answer_from_records().or_else(|| {
             self.say("reply.noted", "They gave some background. Acknowledging it and restating the one ask.")
         })
@@ -186,7 +248,11 @@ impl Turn<'_> {
         let subjects = message.subjects();
         let is_subject = |at: &usize| subjects.contains(&&*message.words[*at].key);
         let start = (0..message.words.len()).find(is_subject)?;
-        let in_name = |at: &usize| is_subject(at) && message.words[*at].clause == message.words[start].clause;
+        let joins = |at: &usize| {
+            JOINTS.contains(&&*message.words[*at].key) && at + 1 < message.words.len() && is_subject(&(at + 1))
+        };
+        let in_name =
+            |at: &usize| (is_subject(at) || joins(at)) && message.words[*at].clause == message.words[start].clause;
         let length = (start..message.words.len()).take_while(in_name).count();
         let name = message.quote(start..start + length);
         let is_whole_answer = length <= WORDS_IN_A_NAME && subjects.len() <= length + 2;

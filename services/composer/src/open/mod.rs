@@ -1,8 +1,8 @@
 //! Openers: choosing a playbook, a lead and an angle for a case.
 
-mod details;
+pub(crate) mod details;
 mod draft;
-mod payload;
+pub(crate) mod payload;
 mod playbooks;
 mod reading;
 mod templates;

@@ -7,7 +7,8 @@ use vera_domain::phrases::{self, Hit, PhraseError, Phrasebook, Word};
 
 use crate::facts::phrases::topics;
 
-const FILES: [&str; 3] = [
+const FILES: [&str; 4] = [
+    include_str!("../../phrases/senses.txt"),
     include_str!("../../phrases/time.txt"),
     include_str!("../../phrases/intents.txt"),
     include_str!("../../phrases/topics.txt"),
@@ -19,6 +20,7 @@ const WORDS_AT_EACH_END: usize = 100;
 #[serde(rename_all = "snake_case")]
 pub enum Cue {
     Sign(Sign),
+    Sense(Sense),
     Topic(Topic),
     Edit(Edit),
     /// A subject that is not Vera's, and who could help with it.
@@ -36,6 +38,8 @@ pub enum Cue {
     Footer,
     /// "Don't send", which may mean the work or our messages.
     DontSend,
+    /// They will come, but after the time arranged.
+    RunningLate,
     Filler,
     Padding,
     /// Monday is 1.
@@ -111,9 +115,14 @@ pub enum Sign {
 #[serde(rename_all = "snake_case")]
 pub enum Topic {
     Medical,
+    Secret,
     Privacy,
     Identity,
     Status,
+    Haggle,
+    Inaction,
+    Affected,
+    Payment,
     Undo,
     Advice,
     Fee,
@@ -133,7 +142,9 @@ pub enum Topic {
     Slots,
     Place,
     Process,
+    Cause,
     When,
+    Amount,
     More,
 }
 
@@ -151,6 +162,8 @@ pub enum Edit {
     InsteadOf,
     InItsPlace,
     Replace,
+    About,
+    AboutBefore,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -172,6 +185,28 @@ pub enum Wanted {
     Renewal,
 }
 
+/// What a word means, roughly. The model knows a sense by its position here.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Sense {
+    Messages,
+    Writing,
+    Arriving,
+    Not,
+    Halt,
+    Remove,
+    Record,
+    Me,
+    Again,
+    Everything,
+    Bother,
+    Threat,
+    Others,
+    Proposal,
+    ThisOne,
+    Keep,
+}
+
 pub struct Lexicon(Phrasebook<Cue>);
 
 /// A message, with the cues found in it.
@@ -179,6 +214,8 @@ pub struct Message<'a> {
     pub text: &'a str,
     pub words: Vec<Word>,
     pub hits: Vec<Hit<Cue>>,
+    /// Kept apart from the hits, since nearly every word has one.
+    pub senses: Vec<Hit<Cue>>,
 }
 
 impl Lexicon {
@@ -191,10 +228,11 @@ impl Lexicon {
         if words.len() > 2 * WORDS_AT_EACH_END {
             words.drain(WORDS_AT_EACH_END..words.len() - WORDS_AT_EACH_END);
         }
-        let found = self.0.find(&words);
+        let mut found = self.0.find(&words);
+        let senses = found.extract_if(.., |hit| matches!(hit.cue, Cue::Sense(_))).collect();
         let kept = found.iter().filter(|hit| !found.iter().any(|other| overrides(other, hit)));
         let hits = kept.map(|hit| Hit { cue: in_context(hit, &found, &words), words: hit.words.clone() }).collect();
-        Message { text, words, hits }
+        Message { text, words, hits, senses }
     }
 }
 
@@ -249,6 +287,11 @@ impl<'a> Message<'a> {
         self.signs().any(|sign| wanted.contains(&sign))
     }
 
+    /// Some word has one of these senses.
+    pub fn means(&self, wanted: &[Sense]) -> bool {
+        self.senses.iter().any(|hit| matches!(hit.cue, Cue::Sense(sense) if wanted.contains(&sense)))
+    }
+
     pub fn find(&self, cue: Cue) -> Option<&Hit<Cue>> {
         self.hits.iter().find(|hit| hit.cue == cue)
     }
@@ -259,6 +302,11 @@ impl<'a> Message<'a> {
 
     pub fn asks(&self) -> bool {
         self.shows(&[Sign::Ask]) || self.words.iter().any(|word| word.key == "?")
+    }
+
+    /// It has a word of agreement, whatever else it says.
+    pub fn says_yes(&self) -> bool {
+        self.shows(&[Sign::Yes, Sign::Go, Sign::Okay, Sign::NoObjection, Sign::Now])
     }
 
     pub fn names_a_time(&self) -> bool {
@@ -291,6 +339,12 @@ impl<'a> Message<'a> {
     pub fn quote(&self, words: Range<usize>) -> &'a str {
         let words = self.words.get(words).unwrap_or_default();
         words.first().zip(words.last()).map_or("", |(first, last)| &self.text[first.span.start..last.span.end])
+    }
+}
+
+impl Topic {
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
     }
 }
 

@@ -4,8 +4,10 @@ use vera_classifier::Prediction;
 use vera_domain::{emergency, opt_out, phrases::Hit};
 use vera_proto::Intent;
 
-use super::{Cue, Message, Setting, Sign};
+use super::{Cue, Message, Sense, Setting, Sign, Topic};
 
+const FAINT: f32 = 0.04;
+const POSSIBLE: f32 = 0.15;
 /// Below this, the model's best guess is not acted on.
 const LIKELY: f32 = 0.3;
 const EVEN: f32 = 0.5;
@@ -37,70 +39,79 @@ impl Evidence<'_> {
     }
 
     pub fn is_emergency(&self) -> bool {
-        let needed = if self.shows(&[Sign::Symptom]) && !self.shows(&[Sign::Negation]) { SURE } else { CERTAIN };
         // A clinic's away message may well name the symptoms that cannot wait.
         let is_notice = self.shows(&[Sign::Canned]) && self.chance(&["auto_reply"]) > EVEN;
-        (self.chance(&["emergency"]) >= needed && self.message.words.len() > 2)
+        (self.chance(&["emergency"]) >= EVEN && self.message.words.len() > 2)
             || (!is_notice && emergency::is_described(&self.message.words))
     }
 
-    /// In doubt, it is honoured.
+    /// In doubt, it is honoured. The words set how much doubt that takes.
     fn is_opt_out(&self) -> bool {
         let (message, chance) = (self.message, self.chance(&["opt_out"]));
-        let for_good = self.shows(&[Sign::Forever]);
-        let is_negative = self.shows(&[Sign::Leave, Sign::Stop, Sign::Negation, Sign::No, Sign::Refuse]);
+        let (leaves, for_good) = (self.shows(&[Sign::Leave]), self.shows(&[Sign::Forever]));
+        // "Don't remove me" has every word of a request to leave.
+        let goes_on = leaves || self.shows(&[Sign::But]) || (for_good && chance >= EVEN);
+        if self.shows(&[Sign::NoObjection]) && !goes_on {
+            return false;
+        }
+        let is_negative = self.shows(&[Sign::Leave, Sign::Stop, Sign::Negation, Sign::No, Sign::Refuse])
+            || message.means(&[Sense::Not, Sense::Halt, Sense::Remove, Sense::Bother, Sense::Threat]);
         if (is_negative || chance > 0.01) && opt_out::is_requested(&message.words) {
             let names_a_pause =
                 self.shows(&[Sign::Later]) || (self.shows(&[Sign::Until, Sign::Busy]) && self.is_timed());
-            return for_good || !names_a_pause || chance > self.chance(&["later"]);
+            // "Not later" rules a pause out.
+            return for_good || !names_a_pause || self.shows(&[Sign::NoObjection]) || self.chance(&["later"]) < SURE;
         }
-        // "Don't remove me" has every word of a request to leave.
-        if self.shows(&[Sign::NoObjection])
-            && !self.shows(&[Sign::But])
-            && (chance < CERTAIN || !self.shows(&[Sign::Leave]))
-        {
-            return false;
+        if leaves {
+            // "Don't message today" asks for less, and a footer, a question or an edit can use the same words.
+            let other_uses = ["auto_reply", "scam_check", "question", "edit", "later", "wants_human", "reschedule"];
+            let is_plain = (for_good || self.leaves_without_limit()) && self.chance(&other_uses) < SURE;
+            return (is_plain || chance >= LIKELY) && !self.is_scam();
         }
-        // No list of phrases is complete, so a model that is certain of a sentence needs none behind it.
+        let is_about_us = for_good
+            || self.shows(&[Sign::Contact])
+            || message.means(&[Sense::Messages, Sense::Writing, Sense::Record, Sense::Bother, Sense::Threat]);
+        let is_narrowed = self.shows(&[Sign::Work, Sign::Later, Sign::Human, Sign::Fraud]) || self.is_timed();
         let is_other_use =
-            self.has(Cue::NotOurMessages) || self.shows(&[Sign::Quoted, Sign::Canned, Sign::Go]) || message.asks();
-        if chance >= CERTAIN && message.words.len() > 3 && !is_other_use {
-            return true;
-        }
-        if !self.shows(&[Sign::Leave]) {
-            let is_narrowed = self.shows(&[Sign::Work, Sign::But, Sign::Change, Sign::Later, Sign::NoObjection]);
-            if self.has(Cue::DontSend) && !self.setting.has_work_to_send && !is_narrowed && !self.is_timed() {
-                return !self.has(Cue::NotOurMessages) && self.chance(&["opt_out", "decline", "abuse"]) >= EVEN;
-            }
-            let is_about_us = self.shows(&[Sign::Contact, Sign::Forever])
-                && !self.has(Cue::NotOurMessages)
-                && !self.shows(&[Sign::Work, Sign::But, Sign::Change, Sign::Later, Sign::Canned]);
-            let refuses = is_negative
-                && is_about_us
-                && (!message.asks() || chance >= EVEN)
-                && self.chance(&["opt_out", "decline", "abuse"]) >= EVEN;
-            return (refuses
-                || (chance >= SURE
-                    && (is_negative || !message.asks())
-                    && message.words.len() > 2
-                    && !self.shows(&[Sign::Work, Sign::Yes, Sign::Go])))
-                && !self.shows(&[Sign::Quoted]);
-        }
-        // "Don't message today" may ask for less than "stop messaging me today itself".
-        let is_timed = |leave: &Hit<Cue>| {
-            let mut beside = message.hits.iter().filter(|hit| message.clause_of(hit) == message.clause_of(leave));
-            beside.any(|hit| hit.cue.names_a_time() || hit.cue == Cue::Sign(Sign::Later))
+            self.has(Cue::NotOurMessages) || self.has(Cue::ForAWhile) || self.shows(&[Sign::Quoted, Sign::Canned]);
+        let may_mean_the_work =
+            self.setting.has_work_to_send && message.words.len() <= 3 && !for_good && !self.shows(&[Sign::Contact]);
+        // "How far is it from the bus stop?"
+        let asks_of_business =
+            message.asks() && message.topics().any(|topic| (Topic::Rival..Topic::Process).contains(&topic));
+        let needed = match (is_negative, is_about_us) {
+            _ if may_mean_the_work => return false,
+            _ if is_other_use => SURE,
+            (true, true) if !is_narrowed && !asks_of_business => POSSIBLE,
+            (true, true) => EVEN,
+            // "Send the message" and "who gets these messages?" have our words, and nothing against them.
+            (false, _) if self.shows(&[Sign::Go]) && message.words.len() <= 4 => return false,
+            (false, _) if message.asks() => CERTAIN,
+            (true, false) | (false, true) if !is_narrowed && !message.means(&[Sense::ThisOne]) => EVEN,
+            _ => SURE,
         };
-        if !for_good && message.hits.iter().filter(|hit| hit.cue == Cue::Sign(Sign::Leave)).all(is_timed) {
-            return chance >= EVEN;
-        }
-        // Someone else's footer, a question about leaving, or an edit can use the same words.
-        let other_uses = ["auto_reply", "scam_check", "question", "edit", "later", "accept", "inform", "wants_human"];
-        chance >= LIKELY || !(other_uses.iter().any(|label| self.chance(&[label]) > EVEN) || self.is_scam())
+        chance >= needed && !self.is_scam()
+    }
+
+    /// Some clause asks to be left alone, and names neither a time nor the work.
+    fn leaves_without_limit(&self) -> bool {
+        let message = self.message;
+        let limits = |hit: &Hit<Cue>| hit.cue.names_a_time() || matches!(hit.cue, Cue::Sign(Sign::Later | Sign::Work));
+        let is_free = |leave: &Hit<Cue>| {
+            // The "stop" of "stop, don't post that" is about the post.
+            (leave.words.len() > 1 || !self.shows(&[Sign::Work]))
+                && !message.hits.iter().any(|hit| limits(hit) && message.clause_of(hit) == message.clause_of(leave))
+        };
+        message.hits.iter().any(|hit| hit.cue == Cue::Sign(Sign::Leave) && is_free(hit))
+    }
+
+    /// They may have meant to leave, though that is not the best reading.
+    pub fn hints_at_leaving(&self) -> bool {
+        self.chance(&["opt_out"]) >= FAINT
     }
 
     /// A channel writes "[image]" for a message with none.
-    fn has_no_text(&self) -> bool {
+    pub fn has_no_text(&self) -> bool {
         let Message { text, words, .. } = self.message;
         words.is_empty() || (words.len() <= 2 && text.starts_with('[') && text.ends_with(']'))
     }
@@ -137,7 +148,9 @@ impl Evidence<'_> {
             _ if is_guess && self.message.asks() && self.message.words.len() > 1 => Intent::Question,
             _ if is_guess && self.shows(&[Sign::Later]) && !self.shows(&[Sign::Now]) => Intent::Later,
             _ if is_guess => Intent::Unclear,
-            Intent::Accept if !self.is_clear_yes(chance) => Intent::Unclear,
+            Intent::Accept if self.is_clear_yes(chance) => Intent::Accept,
+            Intent::Accept if self.message.asks() => Intent::Question,
+            Intent::Accept => Intent::Unclear,
             intent => intent,
         };
         (intent, chance)
@@ -153,7 +166,9 @@ impl Evidence<'_> {
             Intent::Emergency => Intent::Inform,
             Intent::WrongPerson if lacks(Sign::WrongPerson) || self.has(Cue::NotOurMessages) => Intent::Unclear,
             Intent::AutoReply if self.shows(&[Sign::Quoted]) && asks => Intent::ScamCheck,
-            Intent::AutoReply if self.has(Cue::Personal) && (asks || chance < CERTAIN) => Intent::Unclear,
+            Intent::AutoReply if self.has(Cue::Personal) && !self.has(Cue::Footer) && (asks || chance < CERTAIN) => {
+                Intent::Unclear
+            }
             Intent::AutoReply if self.message.words.len() < SENTENCE && lacks(Sign::Canned) => Intent::Unclear,
             Intent::Later => self.instead_of_later(chance),
             Intent::Inform | Intent::OffTopic if self.shows(&[Sign::Later]) && !asks && chance < SURE => Intent::Later,
@@ -204,15 +219,8 @@ impl Evidence<'_> {
 
     /// Doubt is never taken for a yes.
     fn is_clear_yes(&self, chance: f32) -> bool {
-        let is_outright = self.shows(&[Sign::Yes, Sign::Go, Sign::Okay, Sign::NoObjection, Sign::Now]);
         let hedges = [Sign::Doubt, Sign::Condition, Sign::Refuse, Sign::No, Sign::Negation, Sign::Stop];
-        let needed = match (is_outright, self.shows(&hedges)) {
-            (true, false) => LIKELY,
-            (false, false) => EVEN,
-            (true, true) => SURE,
-            (false, true) => CERTAIN,
-        };
-        chance >= needed
+        chance >= [EVEN, SURE, CERTAIN][usize::from(!self.message.says_yes()) + usize::from(self.shows(&hedges))]
     }
 
     fn is_timed(&self) -> bool {

@@ -3,6 +3,7 @@
 mod cues;
 mod evidence;
 mod model;
+pub(crate) mod sound;
 mod when;
 
 use vera_classifier::{Features, Model, language};
@@ -11,7 +12,7 @@ use vera_proto::{Intent, Language};
 
 use self::evidence::Evidence;
 pub use self::{
-    cues::{Adviser, Cue, Edit, Lexicon, Message, Sign, Topic, Wanted},
+    cues::{Adviser, Cue, Edit, Lexicon, Message, Sense, Sign, Topic, Wanted},
     model::{MODEL, MODEL_PATH, train},
     when::When,
 };
@@ -43,6 +44,8 @@ pub struct Reading<'a> {
     pub language: Language,
     /// It describes an emergency, although its intent may be to opt out.
     pub urgent: bool,
+    /// It could be a wish to hear no more, so the answer should say how to leave.
+    pub hints_at_leaving: bool,
 }
 
 impl Reader {
@@ -62,8 +65,10 @@ impl Reader {
         };
         model::add_cues(&mut features, &message);
         let evidence = Evidence { message: &message, odds: self.model.predict(&features), setting };
+        let language = if evidence.has_no_text() { Language::Unspecified } else { language };
         let urgent = evidence.is_emergency();
         let (intent, confidence) = evidence.by_rule(urgent).map_or_else(|| evidence.by_model(), |intent| (intent, 1.0));
-        Reading { message, intent, confidence, language, urgent }
+        let hints_at_leaving = evidence.hints_at_leaving();
+        Reading { message, intent, confidence, language, urgent, hints_at_leaving }
     }
 }

@@ -78,6 +78,12 @@ fn replies_that_the_model_was_not_trained_on_are_understood() {
 }
 
 #[test]
+fn a_delay_that_is_ruled_out_does_not_soften_an_opt_out() {
+    assert_eq!(rival().hear("Not tomorrow, not next month. Don't message me").action(), Action::End);
+    assert_eq!(rival().hear("Don't message now, message tomorrow").action(), Action::Wait);
+}
+
+#[test]
 fn a_slot_that_someone_else_holds_is_not_requested() {
     let mut scene = recall();
     scene.case.taken_slots = vec![recall().hear("1").task.unwrap().slot.unwrap().key];
@@ -110,6 +116,62 @@ fn an_offer_that_has_ended_since_the_opener_is_not_advertised() {
 fn a_yes_brings_a_draft_with_no_context_at_all() {
     let mut scene = Scene { contexts: json!({}), ..Scene::owner("", json!({})) };
     assert!(scene.answer("ok let's do it").contains("draft"));
+}
+
+#[test]
+fn the_triggers_own_facts_answer_questions_and_fill_the_checklist() {
+    let payload =
+        json!({"current_rent": 12500, "revised_rent": 14200, "effective": "2026-08-01", "surcharge_inr": 900});
+    let mut scene = Scene::owner("rent_revision_notice", payload).opened();
+    for (question, fact) in [("किराया कितना बढ़ा", "₹14,200"), ("सरचार्ज कितना है?", "₹900"), ("kab se?", "1 Aug")]
+    {
+        let answer = scene.clone().answer(question);
+        assert!(answer.contains(fact), "{question}: {answer}");
+    }
+    let checklist = scene.answer("yes");
+    assert!(checklist.contains("₹14,200") && checklist.contains("1 Aug"), "{checklist}");
+}
+
+#[test]
+fn nothing_is_requested_on_a_question_a_counter_offer_or_an_ok_to_something_else() {
+    let requests =
+        |scene: &mut Scene, message| scene.hear(message).task.is_some_and(|task| task.kind() != TaskKind::Handoff);
+    let renewal = Scene::owner("renewal_due", json!({"days_remaining": 9, "renewal_amount": 4999})).opened();
+    assert!(requests(&mut renewal.clone(), "yes"));
+    for message in ["can you do it for 4000", "unko message bhej sakte ho?", "kuch discount milega"] {
+        assert!(!requests(&mut renewal.clone(), message), "{message}");
+    }
+    let mut scene = rival();
+    scene.hear("yes");
+    assert!(!requests(&mut scene.clone(), "ok dikhao"));
+    assert!(scene.answer("should I send you the OTP?").contains("Never"));
+    assert!(!requests(&mut scene, "ok"));
+}
+
+#[test]
+fn an_edit_changes_only_what_was_asked() {
+    let mut scene = rival();
+    scene.hear("yes");
+    for (message, unwanted) in
+        [("mention only 200 seats", "₹200"), ("put it in Kannada", "Kannada"), ("Zomato pe bhi daal do", "Zomato")]
+    {
+        assert!(!scene.clone().answer(message).contains(unwanted), "{message}");
+    }
+    assert!(scene.answer("make it about root canals instead").contains("Root canals"));
+}
+
+#[test]
+fn a_customer_can_change_their_mind() {
+    let mut scene = recall();
+    scene.hear("1");
+    assert_eq!(scene.hear("नहीं नहीं गुरुवार कर दो").task.unwrap().slot.unwrap().label, "Thu 11 Jun, 5pm");
+    assert!(scene.hear("sorry pls cancel, going out of town").task.unwrap().cancels_booking);
+
+    let mut refill =
+        Scene::customer("chronic_refill_due", json!({"molecule_list": ["metformin", "telmisartan"]})).opened();
+    assert!(refill.clone().answer("yes").contains("telmisartan"));
+    refill.hear("my doctor stopped telmisartan");
+    assert!(!refill.answer("send the other one").contains("telmisartan"));
 }
 
 proptest! {
