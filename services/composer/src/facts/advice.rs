@@ -1,4 +1,4 @@
-//! What the trade's own material advises for this business or this customer, now.
+//! What the trade's own material advises for this business, now.
 
 use vera_domain::{Loose, contexts, numbers, text};
 
@@ -6,8 +6,6 @@ use super::{Definition, Form, Offer, Sheet, Value, digest::sentence, fact, field
 
 const DIGEST: &str = "category.digest";
 const CATALOGUE: &str = "category.offer_catalog";
-const BEATS: &str = "category.seasonal_beats";
-const SEASONS: &[&str] = &["summer", "monsoon", "winter"];
 
 pub const FACTS: &[Definition] = &[
     fact("tip", "a finding that bears on this business", DIGEST, |s| sentence(s.tip()?.get("title").text()?)),
@@ -54,58 +52,6 @@ pub const FACTS: &[Definition] = &[
         let ideas = s.ideas().filter(|(_, entry)| entry.get("audience").text() == Some("repeat_user"));
         phrases::best(ideas, |(idea, _)| idea.price().is_none()).map(|(idea, _)| Value::text(idea.title))
     }),
-    fact("season_word", "the season", "trigger.payload or category.seasonal_beats", |s| {
-        let named = s.payload.get("season").text().or_else(|| s.season_note())?;
-        text::words(named)
-            .find_map(|word| SEASONS.iter().find(|season| word.eq_ignore_ascii_case(season)))
-            .map(|season| Value::term(*season))
-    }),
-    fact("season_goods", "what people buy this season", BEATS, |s| {
-        let goods = s.season_note()?.split_once(" — ")?.1;
-        let is_list = goods.matches(", ").count() >= 2 && !phrases::has_digit(goods);
-        Value::list(goods.split(", ").take(2).filter(|_| is_list).map(Value::text))
-    }),
-    fact("care_tip", "a tip for customers", "category.patient_content_library", |s| {
-        let notes = s.situation.category().get("patient_content_library").items();
-        let mut sentences = notes.filter_map(|note| note.get("body").text()).flat_map(phrases::sentences);
-        sentences.find_map(|tip| {
-            ["action: ", "Tip: ", "tip: "].into_iter().find_map(|label| sentence(tip.split_once(label)?.1))
-        })
-    }),
-    fact("care_months", "months between visits, in that tip", "category.patient_content_library", |s| {
-        numbers::parse(s.verbatim("care_tip")?.split_once("every ")?.1.split_once(" months")?.0).map(Value::Number)
-    }),
-    fact("known_for", "what reviews praise, without counts", "merchant.review_themes", |s| {
-        let reviews = s.situation.merchant().get("review_themes").items();
-        let praised = reviews.filter(|review| review.get("sentiment").text().is_some_and(|own| own.starts_with("pos")));
-        praised.last().and_then(|review| fields::words(review.get("theme")))
-    }),
-    fact(
-        "recalled_medicine",
-        "a medicine of theirs with a batch under recall",
-        "trigger.payload and category.digest",
-        |s| {
-            let items = s.situation.category().get("digest").items().filter_map(|item| item.get("title").text());
-            let recalls: Vec<&str> = items.filter(|title| phrases::mentions(title, &["recall"])).collect();
-            let is_recalled = |name: &str| recalls.iter().any(|title| phrases::holds_phrase(title, name));
-            fields::names(s.medicines()).find(|medicine| medicine.as_text().is_some_and(is_recalled))
-        },
-    ),
-    fact("recall_authority", "who announced that recall", DIGEST, |s| {
-        let medicine = s.verbatim("recalled_medicine")?;
-        let names_it = |title: &str| phrases::mentions(title, &["recall"]) && phrases::holds_phrase(title, &medicine);
-        let mut items = s.situation.category().get("digest").items();
-        let source = items.find(|item| item.get("title").text().is_some_and(names_it))?.get("source").text()?;
-        source.split(' ').next().filter(|name| name.bytes().all(|byte| byte.is_ascii_uppercase())).map(Value::text)
-    }),
-    fact("senior_discount", "discount for a senior citizen", "merchant.offers", |s| {
-        let title = s.live_offer_about("senior").filter(|_| s.is_senior())?.title;
-        Some(Value::Percent(numbers::parse(title.split(' ').find(|word| word.ends_with('%'))?)? / 100.0))
-    }),
-    fact("free_delivery_above", "order value above which delivery is free", "merchant.offers", |s| {
-        let title = s.live_offer_about("deliver").filter(|offer| phrases::mentions(offer.title, &["free"]))?.title;
-        numbers::parse(title.split_once(" > ")?.1).map(Value::Money)
-    }),
 ];
 
 /// Its first step only.
@@ -133,7 +79,10 @@ fn source(item: Loose<'_>) -> Option<Value<'_>> {
     let source = fields::name_of(item.get("source"))?.split(',').next()?;
     let is_date = |word: &str| phrases::has_digit(word) || (word.len() == 3 && fields::month_of(word).is_some());
     let name: Vec<&str> = source.split(' ').take_while(|word| !is_date(word)).collect();
-    Some(Value::text(name.join(" ").replace(" internal", " data")))
+    // To an outsider, a company's own figures are its data.
+    let spoken =
+        name.iter().map(|word| if phrases::is_one_of(word, &["internal", "in-house"]) { "data" } else { word });
+    Some(Value::text(spoken.collect::<Vec<_>>().join(" ")))
 }
 
 impl<'a> Sheet<'a> {
@@ -159,6 +108,10 @@ impl<'a> Sheet<'a> {
 
     /// The digest's seasonal item, if it is about the season that is on.
     fn seasonal_item(&self) -> Option<Loose<'a>> {
+        *self.derived.seasonal_item.get_or_init(|| self.find_seasonal_item())
+    }
+
+    fn find_seasonal_item(&self) -> Option<Loose<'a>> {
         let season: Vec<&str> = phrases::topics(self.season_note()?).collect();
         let mut items = self.trade_notes("digest").filter(|item| item.get("kind").text() == Some("seasonal"));
         items.find(|item| item.get("title").text().is_some_and(|title| phrases::shared(title, &season) > 0))

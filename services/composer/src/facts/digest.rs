@@ -8,9 +8,6 @@ use super::{Definition, Sheet, Value, fact, fields, phrases};
 const ITEM: &str = "category.digest, or the item in trigger.payload";
 const LONGEST_SENTENCE: usize = 170;
 
-/// Fields that a trigger with nothing to say still carries.
-const NO_NEWS: &[&str] = &["placeholder", "metric_or_topic", "category", "merchant_id"];
-
 /// A stem of a trigger's kind, and the kinds of item that suit it, best first.
 const SUITABLE: &[(&str, &[&str])] = &[
     ("regulat", &["compliance", "regulation"]),
@@ -59,13 +56,7 @@ pub const FACTS: &[Definition] = &[
         fields::date(s.payload().any(&names).or(s.digest_item().any(&names)))
     }),
     fact("cohort", "the customers whom the item concerns", "merchant.customer_aggregate", |s| {
-        let name = s
-            .cohort_of(s.digest_item())?
-            .0
-            .trim_end_matches("_count")
-            .replace("high_risk", "high-risk")
-            .replace("_rx", "-Rx");
-        Some(Value::text(name.replace('_', " ")))
+        Some(Value::Text(phrases::humanise(s.cohort_of(s.digest_item())?.0.trim_end_matches("_count"))))
     }),
     fact("cohort_count", "how many customers the item concerns", "merchant.customer_aggregate", |s| {
         fields::number(s.cohort_of(s.digest_item())?.1).filter(|count| count.size() > Some(0.0))
@@ -120,7 +111,7 @@ impl<'a> Sheet<'a> {
         };
         let rank = |item: &Loose| kinds.iter().position(|kind| item.get("kind").text() == Some(kind));
         let is_round_up = kind.contains("digest");
-        let is_bare = self.payload().fields().all(|(name, _)| NO_NEWS.contains(&name));
+        let is_bare = self.topics().is_empty() && !self.has_figures();
         let is_on_topic = |item: &Loose<'a>| is_bare || phrases::shared(title(item), self.topics()) > 0;
         let mut items: Vec<_> =
             items.filter(|item| is_round_up || (rank(item).is_some() && is_on_topic(item))).collect();

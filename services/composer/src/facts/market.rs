@@ -26,8 +26,8 @@ pub const FACTS: &[Definition] = &[
             .or_else(|| fields::time_of(s.payload().get("time")))
             .map(Value::Time)
     }),
-    fact("season", "this season in the trade", BEATS, |s| note(s.beat_in(s.today?)?).map(Value::text)),
-    fact("season_months", "this season's months", BEATS, |s| months(s.beat_in(s.today?)?)),
+    fact("season", "this season in the trade", BEATS, |s| note(s.owners_beat()?).map(Value::text)),
+    fact("season_months", "this season's months", BEATS, |s| months(s.owners_beat()?)),
     fact("festive_season", "the festive season in the trade", BEATS, |s| {
         note(s.festive_beat()?)
             .map(|note| Value::text(note.split(" — ").next().unwrap_or(note).replace(" + ", " and ")))
@@ -40,7 +40,7 @@ pub const FACTS: &[Definition] = &[
         Value::when(!covers(beat, today) && !covers(beat, today.last_of_month().tomorrow().ok()?))
     }),
     fact("season_name", "what the trade calls this season", BEATS, |s| {
-        let name = note(s.beat_in(s.today?)?)?.split(" — ").next()?.split(" + ").next()?;
+        let name = note(s.owners_beat()?)?.split(" — ").next()?.split(" + ").next()?;
         phrases::mentions(name, &["season", "window", "peak", "surge", "rush"])
             .then(|| Value::text(name.trim_start_matches("primary ").trim_start_matches("secondary ")))
     }),
@@ -120,18 +120,19 @@ impl<'a> Sheet<'a> {
         if self.for_customer { Loose::ABSENT } else { self.situation.category().get(field) }.items()
     }
 
-    fn beat_in(&self, day: Date) -> Option<Loose<'a>> {
-        self.trade_notes("seasonal_beats").find(|beat| covers(*beat, day))
+    fn beat(&self) -> Option<Loose<'a>> {
+        *self.derived.beat.get_or_init(|| {
+            let today = self.today?;
+            self.situation.category().get("seasonal_beats").items().find(|beat| covers(*beat, today))
+        })
+    }
+
+    fn owners_beat(&self) -> Option<Loose<'a>> {
+        self.beat().filter(|_| !self.for_customer)
     }
 
     pub(super) fn season_note(&self) -> Option<&'a str> {
-        note(
-            self.situation
-                .category()
-                .get("seasonal_beats")
-                .items()
-                .find(|beat| self.today.is_some_and(|today| covers(*beat, today)))?,
-        )
+        note(self.beat()?)
     }
 
     /// The beat about this festival or festivals at large, provided that the festival falls within it.

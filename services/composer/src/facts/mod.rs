@@ -3,15 +3,18 @@
 //! A fact is worked out only when it is asked for. `docs/playbooks.md` lists them.
 
 mod advice;
+mod care;
 mod customer;
 mod digest;
 pub(crate) mod fields;
+mod history;
 mod market;
 mod offers;
 mod people;
 mod performance;
 pub(crate) mod phrases;
 mod standing;
+mod trigger;
 mod value;
 
 use std::sync::OnceLock;
@@ -44,13 +47,16 @@ const fn fact(name: &'static str, subject: &'static str, source: &'static str, r
 pub fn definitions() -> impl Iterator<Item = &'static Definition> {
     [
         people::FACTS,
+        trigger::FACTS,
         customer::FACTS,
         offers::FACTS,
         performance::FACTS,
         standing::FACTS,
+        history::FACTS,
         digest::FACTS,
         market::FACTS,
         advice::FACTS,
+        care::FACTS,
     ]
     .into_iter()
     .flatten()
@@ -89,6 +95,8 @@ struct Derived<'a> {
     praise: OnceLock<Option<Loose<'a>>>,
     complaint: OnceLock<Option<Loose<'a>>>,
     tip: OnceLock<Option<Loose<'a>>>,
+    beat: OnceLock<Option<Loose<'a>>>,
+    seasonal_item: OnceLock<Option<Loose<'a>>>,
     trend: OnceLock<Loose<'a>>,
     slots: OnceLock<Vec<Slot>>,
     comparisons: OnceLock<Vec<performance::Comparison>>,

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use vera_domain::{Situation, text};
-use vera_proto::{Language, Named, Withheld};
+use vera_proto::Language;
 
 use super::{Definition, Sheet, Value, fact, fields, phrases};
 
@@ -56,30 +56,6 @@ pub const FACTS: &[Definition] = &[
     }),
     fact("dependant", "whom it is for, if not the reader", "customer.identity.name, or a pet's", |s| s.dependant()),
     fact("for_customer", "the reader is a customer", "the recipient", |s| Value::when(s.for_customer)),
-    fact("kind", "kind of trigger", "trigger.kind", |s| {
-        let kind = s.kind;
-        (!kind.is_empty() && is_short(kind)).then(|| Value::Term(phrases::humanise(kind)))
-    }),
-    fact("figures", "the payload has figures of its own", "trigger.payload", |s| Value::when(s.has_figures())),
-    fact("urgency", "urgency, 1 to 5", "trigger.urgency", |s| {
-        Some(Value::Number(s.situation.trigger().urgency().into()))
-    }),
-    fact("proposed", "what we proposed", "the conversation", |s| {
-        Some(&s.proposal()?.subject).filter(|subject| !subject.is_empty()).map(Value::text)
-    }),
-    fact("proposed_work", "the kind of work that we proposed", "the conversation", |s| {
-        Some(Value::text(s.proposal()?.work().name()))
-    }),
-    fact("today", "today", "the request's clock", |s| s.today.map(Value::Date)),
-    fact("tomorrow", "tomorrow", "the request's clock", |s| s.today?.tomorrow().ok().map(Value::Date)),
-    fact("withheld", "why the customer is not messaged", "customer.consent and preferences", |s| {
-        Some(Value::text(match s.case.withheld() {
-            Withheld::Unspecified => return None,
-            Withheld::NoConsent => "no consent",
-            Withheld::RemindersOff => "reminders off",
-            Withheld::NoMarketingConsent => "no marketing consent",
-        }))
-    }),
 ];
 
 /// The table under "Languages" in `docs/playbooks.md`.
@@ -102,7 +78,7 @@ fn listed_languages(situation: &Situation, for_customer: bool) -> impl Iterator<
     listed.texts().flat_map(text::words)
 }
 
-fn is_short(name: &str) -> bool {
+pub(super) fn is_short(name: &str) -> bool {
     name.chars().count() <= LONGEST_NAME
 }
 

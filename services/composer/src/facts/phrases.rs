@@ -80,11 +80,12 @@ pub fn humanise(key: &str) -> Cow<'_, str> {
     if words.last().is_some_and(|last| leads(last)) {
         words.rotate_right(1);
     }
-    let mut phrase = String::with_capacity(key.len() + 2);
+    let (length, mut phrase) = (words.len(), String::with_capacity(key.len() + 2));
     for word in words {
         let counts = phrase.ends_with(|last: char| last.is_ascii_digit()) && is_period(&word);
+        let grades = ["high", "low"].contains(&&*phrase) && length > 2;
         if !phrase.is_empty() {
-            phrase.push(if counts || word == "up" { '-' } else { ' ' });
+            phrase.push(if counts || grades || word == "up" { '-' } else { ' ' });
         }
         phrase.push_str(&word);
     }
@@ -101,6 +102,7 @@ pub fn spell(word: &str) -> Cow<'_, str> {
         "gbp" => "Google listing".into(),
         "perf" => "performance".into(),
         "cde" => "training".into(),
+        "rx" => "Rx".into(),
         "followup" => "follow-up".into(),
         _ if is_one_of(word, ACRONYMS) => word.to_ascii_uppercase().into(),
         _ if !count.is_empty() && is_period(unit) => format!("{count}-{unit}").into(),

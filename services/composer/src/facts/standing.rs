@@ -1,16 +1,15 @@
-//! The merchant's standing: plan, listing, reviews, customer base, and what was last said.
+//! The merchant's standing: plan, listing, reviews and customer base.
 
 use vera_domain::{Loose, text};
 
-use super::{Definition, Form, Sheet, Value, fact, fields, phrases};
+use super::{Definition, Sheet, Value, fact, fields, phrases};
 
 const PLAN: &str = "trigger.payload or merchant.subscription";
 const REVIEWS: &str = "merchant.review_themes";
 const BASE: &str = "merchant.customer_aggregate";
 const PEERS: &str = "category.peer_stats";
-const HISTORY: &str = "merchant.conversation_history";
 const KIND_WORDS: &[&str] = &["great", "good", "best", "excellent", "friendly", "helpful", "tasty", "polite", "love"];
-const LONGEST_QUOTE: usize = 70;
+pub(super) const LONGEST_QUOTE: usize = 70;
 
 pub const FACTS: &[Definition] = &[
     fact("plan", "plan", PLAN, |s| fields::words(s.plan(&["plan", "plan_name"]))),
@@ -104,31 +103,9 @@ pub const FACTS: &[Definition] = &[
     fact("retention_missed", "peers' share of customers kept, which the business trails", PEERS, |s| {
         s.peers_share(s.retention_field()?, |own, peer| own < peer)
     }),
-    fact("owner_said", "the owner's last message", HISTORY, |s| s.last_said("merchant").and_then(short)),
-    fact("owner_focus", "what the owner asked to focus on", HISTORY, |s| {
-        let said = s.last_said("merchant")?;
-        let (_, focus) =
-            ["focus on ", "interested in ", "promote "].into_iter().find_map(|cue| said.split_once(cue))?;
-        let focus = phrases::sentences(focus).next().filter(|focus| focus.len() <= LONGEST_QUOTE)?;
-        Value::list(focus.split(" and ").map(Value::text))
-    }),
-    fact("earlier_outline", "the outline that we last suggested", HISTORY, |s| {
-        let sentence = s.earlier_figures()?;
-        ["Suggest ", "suggest ", "recommend "].into_iter().find_map(|cue| short(sentence.split_once(cue)?.1))
-    }),
-    fact("earlier_signal", "a rise that we last pointed out, if this season's idea answers it", HISTORY, |s| {
-        let idea = s.verbatim("season_idea")?;
-        let signal = phrases::sentences(s.last_said("vera")?).find(|sentence| sentence.contains('%'))?;
-        let is_answered = phrases::shared(signal, &phrases::topics(&idea).collect::<Vec<_>>()) > 0;
-        short(signal.rsplit(": ").next()?.trim_end_matches(" this week")).filter(|_| is_answered)
-    }),
-    fact("earlier_date", "the day that we last wrote", HISTORY, |s| {
-        Form::Past.apply(fields::date(s.last_line("vera")?.get("ts"))?, s)
-    }),
-    fact("offer_sales", "what we last said that the live offer sells", HISTORY, |s| s.offer_sales().map(Value::text)),
 ];
 
-fn short(text: &str) -> Option<Value<'_>> {
+pub(super) fn short(text: &str) -> Option<Value<'_>> {
     (text.chars().count() <= LONGEST_QUOTE).then(|| Value::text(text.trim_end_matches(['.', '।'])))
 }
 
@@ -214,30 +191,5 @@ impl<'a> Sheet<'a> {
     fn peers_share(&self, field: &str, compares: fn(f64, f64) -> bool) -> Option<Value<'a>> {
         let own = fields::ratio_of(self.private("customer_aggregate").get(field))?;
         fields::ratio_of(self.peers().get(field)).filter(|peer| compares(own, *peer)).map(Value::Percent)
-    }
-
-    fn last_line(&self, speaker: &str) -> Option<Loose<'a>> {
-        self.private("conversation_history").items().filter(|line| line.get("from").text() == Some(speaker)).last()
-    }
-
-    fn last_said(&self, speaker: &str) -> Option<&'a str> {
-        self.last_line(speaker)?.get("body").text()
-    }
-
-    /// "18 orders/day", from a sentence that names the live offer.
-    fn offer_sales(&self) -> Option<String> {
-        let said = self.last_said("vera")?;
-        let offer: Vec<&str> = phrases::topics(self.offer()?.name()).collect();
-        let sentence = phrases::sentences(said).find(|sentence| phrases::shared(sentence, &offer) > 0)?;
-        let is_rate = |unit: &str| unit.contains('/') && phrases::mentions(unit, &["order", "booking", "sale"]);
-        let mut pairs = sentence.split(' ').zip(sentence.split(' ').skip(1));
-        let (count, unit) = pairs.find(|(count, unit)| count.parse::<u32>().is_ok() && is_rate(unit))?;
-        Some(format!("{count} {}", unit.trim_end_matches([',', ';', ')'])))
-    }
-
-    /// The sentence with figures in our last message, if that message was on the trigger's topic.
-    fn earlier_figures(&self) -> Option<&'a str> {
-        let said = self.last_said("vera").filter(|said| phrases::shared(said, self.topics()) > 0)?;
-        phrases::sentences(said).find(|sentence| phrases::has_digit(sentence))
     }
 }
