@@ -109,10 +109,6 @@ impl Wording {
         Ok(compiled)
     }
 
-    pub fn has(&self, line: &str) -> bool {
-        self.index.contains_key(line)
-    }
-
     /// The first variant of the line that applies and can be fitted into `limit` characters.
     pub fn say(&self, line: &str, sheet: &Sheet, given: Given, limit: usize) -> Option<Said> {
         let line = &self.lines[*self.index.get(line)?];
