@@ -1,5 +1,7 @@
 //! One suite that every store passes.
 
+use std::cell::Cell;
+
 use futures_util::future::join_all;
 use vera_context::store::{Change, Key, Partition, Range, Store, decode_count};
 
@@ -8,6 +10,30 @@ use crate::redis::Redis;
 #[tokio::test]
 async fn the_embedded_store() {
     suite(Store::throw_away().unwrap()).await;
+}
+
+#[tokio::test]
+async fn a_reader_never_sees_half_a_commit() {
+    let store = Store::throw_away().unwrap();
+    let (keys, done) = ([key("a"), key("z")], Cell::new(false));
+    let write = async {
+        for round in 1..=50_u32 {
+            let mut change = Change::default();
+            keys.iter().for_each(|key| change.put(key.clone(), &round));
+            (0..200).for_each(|filler| change.put(key("m").number(filler), &round));
+            store.commit(change).await.unwrap();
+        }
+        done.set(true);
+    };
+    let read = async {
+        while !done.get() {
+            let [first, last] = store.read_array(&keys).await.unwrap();
+            assert_eq!(first, last);
+            tokio::task::yield_now().await;
+        }
+    };
+    tokio::join!(write, read);
+    assert_eq!(store.get(key("z")).await.unwrap(), Some(50_u32));
 }
 
 #[tokio::test]
@@ -50,7 +76,9 @@ async fn suite(store: Store) {
     one_racing_writer_wins_and_every_increment_counts(&store).await;
     walks_keep_to_their_range_and_order(&store).await;
     any_id_makes_a_key_of_its_own(&store).await;
+    a_large_change_is_applied_in_order(&store).await;
     store.clear().await.unwrap();
+    assert_eq!(value(&store, key("guarded")).await, None);
     assert_eq!(store.walk_all(|at| Range::under(at.key(), 1)).await.unwrap(), []);
 }
 
@@ -102,6 +130,17 @@ async fn one_racing_writer_wins_and_every_increment_counts(store: &Store) {
     race(false).await;
     let [count] = store.read_array(&[key("count")]).await.unwrap();
     assert_eq!(decode_count(&count.unwrap()), 102);
+}
+
+async fn a_large_change_is_applied_in_order(store: &Store) {
+    let (mut change, entry) = (Change::default(), |number: u32| key("large").number(number));
+    (0..9000).for_each(|number| change.put(entry(number), &number));
+    (1..9000).for_each(|number| change.delete(entry(number)));
+    change.put(entry(5), &55_u32);
+    assert!(store.commit(change).await.unwrap());
+    let left = store.walk(&Range::under(key("large"), 9)).await.unwrap();
+    assert_eq!(left.into_iter().map(|(key, _)| key).collect::<Vec<_>>(), [0, 5].map(entry));
+    assert_eq!(store.get(entry(5)).await.unwrap(), Some(55_u32));
 }
 
 async fn walks_keep_to_their_range_and_order(store: &Store) {

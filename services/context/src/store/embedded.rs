@@ -11,17 +11,22 @@ use std::{
 };
 
 use bytes::Bytes;
-use fjall::{Database, Keyspace, KeyspaceCreateOptions, PersistMode, config::PinningPolicy};
+use fjall::{
+    CompressionType, Database, Keyspace, KeyspaceCreateOptions, PersistMode,
+    config::{CompressionPolicy, PinningPolicy},
+};
 use tempfile::TempDir;
 use tokio::sync::oneshot;
 
-use super::{Change, Entry, Key, Range, Write, decode_count};
+use super::{Change, Entry, Key, Range, Write, decode_count, view::View};
 use crate::Error;
 
-const BLOCK_CACHE: u64 = 128 << 20;
+const BLOCK_CACHE: u64 = 64 << 20;
 const LARGEST_GROUP: usize = 1024;
-/// An `fsync` costs as much processor time as a request, so under load the next group gets a moment to gather.
-const GATHER: Duration = Duration::from_micros(800);
+/// An `fsync` costs as much processor time as a request, so the next group gets a moment to gather: this long for each
+/// commit that the last one had besides its first, up to a limit.
+const GATHER: Duration = Duration::from_micros(120);
+const LONGEST_GATHER: Duration = Duration::from_micros(1600);
 
 type Answer = oneshot::Sender<Result<bool, Error>>;
 
@@ -32,7 +37,7 @@ enum Order {
 
 /// Fields drop in order: the queue closes, the writer finishes, and only then does a temporary folder go.
 pub struct Embedded {
-    records: Keyspace,
+    view: Arc<View>,
     orders: mpsc::Sender<Order>,
     _writer: Joined,
     _folder: Option<TempDir>,
@@ -49,13 +54,19 @@ impl Embedded {
             fjall::Error::Io(error) => refused(error.to_string()),
             other => refused(other.to_string()),
         })?;
-        // Most reads are for keys that do not exist yet, which a filter in memory answers.
-        let options = || KeyspaceCreateOptions::default().filter_block_pinning_policy(PinningPolicy::all(true));
+        let options = || {
+            KeyspaceCreateOptions::default()
+                // Most reads are for keys that do not exist yet, which a filter in memory answers.
+                .filter_block_pinning_policy(PinningPolicy::all(true))
+                // Commits wait behind a new table's `fsync`, and a smaller table takes less time.
+                .data_block_compression_policy(CompressionPolicy::all(CompressionType::Lz4))
+        };
         let records = database.keyspace("records", options)?;
         let (orders, inbox) = mpsc::channel();
-        let writer = Writer { database, records: records.clone() };
+        let view = Arc::new(View::new(records.clone(), database.snapshot()));
+        let writer = Writer { database, records, view: view.clone() };
         let writer = thread::Builder::new().name("store".into()).spawn(move || writer.run(&inbox))?;
-        Ok(Self { records, orders, _writer: Joined(Some(writer)), _folder: None })
+        Ok(Self { view, orders, _writer: Joined(Some(writer)), _folder: None })
     }
 
     pub fn temporary() -> Result<Self, Error> {
@@ -66,15 +77,11 @@ impl Embedded {
     }
 
     pub fn read(&self, keys: &[Key]) -> Result<Vec<Option<Bytes>>, Error> {
-        keys.iter().map(|key| Ok(self.records.get(key.bytes())?.map(Bytes::from))).collect()
+        Ok(self.view.read(keys)?)
     }
 
     pub fn walk(&self, range: &Range) -> Result<Vec<Entry>, Error> {
-        let entries = self.records.range(range.start.bytes()..range.end.bytes()).map(|entry| {
-            let (key, value) = entry.into_inner()?;
-            Ok((Key::from_stored(key.to_vec()), value.into()))
-        });
-        if range.reverse { entries.rev().take(range.limit).collect() } else { entries.take(range.limit).collect() }
+        Ok(self.view.walk(range)?)
     }
 
     pub async fn commit(&self, change: Change) -> Result<bool, Error> {
@@ -95,6 +102,7 @@ impl Embedded {
 struct Writer {
     database: Database,
     records: Keyspace,
+    view: Arc<View>,
 }
 
 /// What the commits of one group have written so far. `None` is a deletion.
@@ -110,14 +118,12 @@ impl Writer {
                     Order::Clear(answer) => (answer, self.clear(&mut pending)),
                 });
             }
-            let (flushed, crowded) = (self.flush(pending).map_err(Arc::new), answers.len() > 1);
+            let (flushed, crowd) = (self.flush(pending).map_err(Arc::new), answers.len() as u32 - 1);
             for (answer, outcome) in answers {
                 // The caller may have stopped waiting.
                 let _ = answer.send(flushed.clone().and(outcome.map_err(Arc::new)).map_err(Error::Disk));
             }
-            if crowded {
-                thread::sleep(GATHER);
-            }
+            thread::sleep(LONGEST_GATHER.min(GATHER * crowd));
         }
     }
 
@@ -149,25 +155,26 @@ impl Writer {
     fn current(&self, key: &Key, pending: &Pending) -> fjall::Result<Option<Bytes>> {
         match pending.get(key) {
             Some(value) => Ok(value.clone()),
-            None => Ok(self.records.get(key.bytes())?.map(Bytes::from)),
+            None => Ok(self.view.read(std::slice::from_ref(key))?.pop().flatten()),
         }
     }
 
     /// Readers see a batch only once it is on disk.
     fn flush(&self, pending: Pending) -> fjall::Result<()> {
         let mut batch = self.database.batch().durability(Some(PersistMode::SyncData));
-        for (key, value) in pending {
+        for (key, value) in &pending {
             match value {
-                Some(value) => batch.insert(&self.records, key.bytes(), value),
+                Some(value) => batch.insert(&self.records, key.bytes(), &value[..]),
                 None => batch.remove(&self.records, key.bytes()),
             }
         }
-        batch.commit()
+        batch.commit().map(|()| self.view.advance(self.database.snapshot(), pending))
     }
 
     fn clear(&self, pending: &mut Pending) -> fjall::Result<bool> {
         pending.clear();
         self.records.clear()?;
+        self.view.reset(self.database.snapshot());
         self.database.persist(PersistMode::SyncData).map(|()| true)
     }
 }

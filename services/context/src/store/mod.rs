@@ -4,6 +4,7 @@ mod embedded;
 mod key;
 mod record;
 mod redis;
+mod view;
 
 use std::path::Path;
 

@@ -20,6 +20,8 @@ use crate::Error;
 const COMMIT: &str = include_str!("commit.lua");
 static COMMIT_SCRIPT: LazyLock<Script> = LazyLock::new(|| Script::new(COMMIT));
 
+/// Writes of one kind share a command, and Lua can pass one only a few thousand arguments.
+const LONGEST_RUN: usize = 500;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(1);
 /// Long enough for an `fsync` on a busy disk.
 const RESPONSE_TIMEOUT: Duration = Duration::from_secs(3);
@@ -95,12 +97,22 @@ impl Redis {
                 let test = if expected.is_some() { "is" } else { "absent" };
                 script.arg(test).arg(key.bytes()).arg(expected.as_deref().unwrap_or_default());
             }
-            for (key, write) in &change.writes {
-                match write {
-                    Write::Put(value) => script.arg("HSET").arg(key.bytes()).arg(&value[..]),
-                    Write::Delete => script.arg("HDEL").arg(key.bytes()).arg(""),
-                    Write::Add(amount) => script.arg("HINCRBY").arg(key.bytes()).arg(amount),
+            let is_alike = |one: &(Key, Write), other: &(Key, Write)| {
+                matches!((&one.1, &other.1), (Write::Put(_), Write::Put(_)) | (Write::Delete, Write::Delete))
+            };
+            for run in change.writes.chunk_by(is_alike).flat_map(|run| run.chunks(LONGEST_RUN)) {
+                match run[0].1 {
+                    Write::Put(_) => script.arg("HSET").arg(2 * run.len()),
+                    Write::Delete => script.arg("HDEL").arg(run.len()),
+                    Write::Add(_) => script.arg("HINCRBY").arg(2),
                 };
+                for (key, write) in run {
+                    match write {
+                        Write::Put(value) => script.arg(key.bytes()).arg(&value[..]),
+                        Write::Delete => script.arg(key.bytes()),
+                        Write::Add(amount) => script.arg(key.bytes()).arg(amount),
+                    };
+                }
             }
             script
         };
