@@ -3,15 +3,14 @@
 use std::sync::{Arc, LazyLock};
 
 use vera_domain::{Json, Situation, dates};
-use vera_proto::{Case, Cases, Document};
+use vera_proto::{Case, Cases, Document, Scope};
 
 use crate::cache::DerivedCache;
 
 static CATEGORIES: LazyLock<DerivedCache<Json>> = LazyLock::new(|| DerivedCache::new(16 << 20));
-/// Only has to outlast one request, and is kept small so that what it frees is still in the processor's cache.
-static RECORDS: LazyLock<DerivedCache<Json>> = LazyLock::new(|| DerivedCache::new(128 << 10));
-/// The most that one record counts for, so that a rare large one still fits.
-const HEAVIEST_RECORD: usize = 8 << 10;
+/// A push, the tick that it brings and the replies to that all read the same records. Parsed, they take five times
+/// the bytes that they count for here.
+static RECORDS: LazyLock<DerivedCache<Json>> = LazyLock::new(|| DerivedCache::new(24 << 20));
 
 /// The parsed contexts of one case of the batch.
 pub fn of(cases: &Cases, case: &Case) -> Situation {
@@ -19,7 +18,7 @@ pub fn of(cases: &Cases, case: &Case) -> Situation {
     Situation {
         now: dates::from_seconds(cases.now),
         replay: case.replay,
-        category: parse_with(&CATEGORIES, usize::MAX, category(cases, case)),
+        category: parse_with(&CATEGORIES, category(cases, case)),
         merchant: parse(case.merchant.as_ref()),
         customer: parse(case.customer.as_ref()),
         trigger: parse(case.trigger.as_ref()),
@@ -32,7 +31,18 @@ pub fn category<'a>(cases: &'a Cases, case: &Case) -> Option<&'a Document> {
 
 /// A merchant, customer or trigger. An absent one is null.
 pub fn parse(document: Option<&Document>) -> Arc<Json> {
-    parse_with(&RECORDS, HEAVIEST_RECORD, document)
+    parse_with(&RECORDS, document)
+}
+
+/// Parses a context that is being pushed, or says why it cannot be read.
+pub fn accept(scope: Scope, document: &Document) -> Result<Arc<Json>, String> {
+    let text = str::from_utf8(&document.payload).map_err(|error| error.to_string())?;
+    let json: Json = serde_json::from_str(text).map_err(|error| error.to_string())?;
+    if !json.is_object() {
+        return Err("must be a JSON object".into());
+    }
+    let cache = if scope == Scope::Category { &CATEGORIES } else { &RECORDS };
+    Ok(cache.insert(document.digest, document.payload.len(), json))
 }
 
 /// Forgets what was parsed before the latest teardown.
@@ -41,8 +51,8 @@ pub fn enter(epoch: u64) {
     RECORDS.enter(epoch);
 }
 
-fn parse_with(cache: &DerivedCache<Json>, heaviest: usize, document: Option<&Document>) -> Arc<Json> {
+fn parse_with(cache: &DerivedCache<Json>, document: Option<&Document>) -> Arc<Json> {
     let Some(Document { digest, payload, .. }) = document else { return Arc::default() };
     // The context service refused anything unreadable when it was pushed.
-    cache.get_or_derive(*digest, payload.len().min(heaviest), || Json::parse(payload))
+    cache.get_or_derive(*digest, payload.len(), || Json::parse(payload))
 }

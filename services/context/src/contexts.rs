@@ -11,37 +11,47 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::{
     Context, Error,
     jobs::Lane,
-    keys, readable, stamp,
+    keys, stamp,
     store::{Change, Partition, decode, decode_count, until_settled},
 };
 
 impl Context {
     pub(crate) async fn push(&self, push: PushRequest) -> Result<PushResponse, Error> {
-        readable::check_object(&push.payload).map_err(|cause| Error::Invalid(format!("payload: {cause}")))?;
+        let (id, payload) = (push.id.clone(), push.payload.clone());
+        let document = Document { id, version: push.version, digest: xxh3_64(&payload), payload };
+        let json =
+            situation::accept(push.scope(), &document).map_err(|cause| Error::Invalid(format!("payload: {cause}")))?;
         // The pointer is in another partition, so it goes first; it is harmless if the push is then refused.
         if push.note_phone && matches!(push.scope(), Scope::Merchant | Scope::Customer) {
-            Box::pin(self.point_phone(push.scope(), &push.id, &Json::parse(&push.payload))).await?;
+            Box::pin(self.point_phone(push.scope(), &push.id, &json)).await?;
         }
-        until_settled(|| self.try_push(&push)).await
+        until_settled(|| self.try_push(&push, &document, &json)).await
     }
 
-    async fn try_push(&self, push: &PushRequest) -> Result<Option<PushResponse>, Error> {
+    async fn try_push(
+        &self,
+        push: &PushRequest,
+        document: &Document,
+        json: &Json,
+    ) -> Result<Option<PushResponse>, Error> {
         let (key, mut change) = (keys::context(push.scope(), &push.id), Change::default());
         let [stored] = self.store.watch(&mut change, [key.clone()]).await?;
         match decode::<StoredContext>(&stored)? {
             Some(StoredContext { document: Some(held), stored_at, .. }) if held.version >= push.version => {
-                let accepted = held.version == push.version && is_same_json(&held.payload, &push.payload);
+                // Key order and spacing do not make another payload.
+                let accepted = held.version == push.version
+                    && (held.payload == push.payload || Json::parse(&held.payload) == *json);
                 return Ok(Some(PushResponse { accepted, version: held.version, digest: held.digest, stored_at }));
             }
             Some(_) => {}
             None => change.add(keys::context_count(key.partition(), push.scope()), 1),
         }
-        let (version, digest, stored_at) = (push.version, xxh3_64(&push.payload), stamp());
-        let document = Document { id: push.id.clone(), version, digest, payload: push.payload.clone() };
+        let (version, digest, stored_at) = (document.version, document.digest, stamp());
         if push.schedule && push.scope() == Scope::Trigger {
-            schedule(&mut change, push);
+            schedule(&mut change, &push.id, Trigger(Loose(json)));
         }
-        change.put(key, &StoredContext { document: Some(document), stored_at, delivered_at: push.delivered_at });
+        change
+            .put(key, &StoredContext { document: Some(document.clone()), stored_at, delivered_at: push.delivered_at });
         Ok(self.store.commit(change).await?.then_some(PushResponse { accepted: true, version, digest, stored_at }))
     }
 
@@ -94,13 +104,8 @@ impl Context {
     }
 }
 
-fn schedule(change: &mut Change, trigger: &PushRequest) {
-    let expires_at = Trigger(Loose(&Json::parse(&trigger.payload))).expires_at().map(|at| at.as_second());
-    let lane = Lane { queue: Queue::Triggers, partition: Partition::of(&trigger.id), name: trigger.id.clone() };
-    lane.add(change, 0, Work::Trigger(PendingTrigger { id: trigger.id.clone(), expires_at }));
-}
-
-/// Key order and spacing do not make another payload.
-fn is_same_json(one: &[u8], other: &[u8]) -> bool {
-    one == other || Json::parse(one) == Json::parse(other)
+fn schedule(change: &mut Change, id: &str, trigger: Trigger) {
+    let expires_at = trigger.expires_at().map(|at| at.as_second());
+    let lane = Lane { queue: Queue::Triggers, partition: Partition::of(id), name: id.to_owned() };
+    lane.add(change, 0, Work::Trigger(PendingTrigger { id: id.to_owned(), expires_at }));
 }

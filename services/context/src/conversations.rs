@@ -97,6 +97,18 @@ impl Context {
             .await
     }
 
+    pub(crate) async fn amend_person(&self, recipient: &Recipient, amend: impl Fn(&mut Person)) -> Result<(), Error> {
+        until_settled(|| async {
+            let mut change = Change::default();
+            let [stored] = self.store.watch(&mut change, [keys::person(recipient)]).await?;
+            let mut person = decode(&stored)?.unwrap_or_default();
+            amend(&mut person);
+            change.put(keys::person(recipient), &person);
+            Ok(self.store.commit(change).await?.then_some(()))
+        })
+        .await
+    }
+
     pub(crate) async fn say(&self, request: SayRequest) -> Result<Turn, Error> {
         let reference = self.locate(request.conversation.as_ref()).await?;
         until_settled(|| self.try_say(Place::of(&reference), &request)).await

@@ -11,7 +11,6 @@ mod honeypot;
 mod jobs;
 mod keys;
 mod policy;
-mod readable;
 mod receipts;
 mod rehearsal;
 mod reply_commit;

@@ -1,7 +1,7 @@
 //! The second half of a tick: the policy's last word, and the record of what was sent.
 
 use futures_util::future::join_all;
-use vera_proto::{CommitTickRequest, CommitTickResponse, Conversation, Person, Receipt, Recipient, SkipReason, Turn};
+use vera_proto::{CommitTickRequest, CommitTickResponse, Conversation, Person, Receipt, SkipReason, Turn};
 
 use crate::{
     Context, Error, conversations, counts,
@@ -100,18 +100,6 @@ impl Context {
         } else {
             Ok(())
         }
-    }
-
-    pub(crate) async fn amend_person(&self, recipient: &Recipient, amend: impl Fn(&mut Person)) -> Result<(), Error> {
-        until_settled(|| async {
-            let mut change = Change::default();
-            let [stored] = self.store.watch(&mut change, [keys::person(recipient)]).await?;
-            let mut person = decode(&stored)?.unwrap_or_default();
-            amend(&mut person);
-            change.put(keys::person(recipient), &person);
-            Ok(self.store.commit(change).await?.then_some(()))
-        })
-        .await
     }
 }
 
