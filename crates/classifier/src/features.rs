@@ -22,7 +22,8 @@ impl Features {
     /// The words, word pairs, and runs of three and four characters of a text from `vera_domain::text::fold`.
     /// All digits look alike. A question mark, a currency sign or an emoji is a word.
     pub fn of(folded: &str) -> Self {
-        let mut reader = Reader::new(folded.len());
+        let mut seen = [0; 1024];
+        let mut reader = Reader::new(folded.len(), &mut seen);
         for letter in folded.chars().filter(|letter| *letter != '\'') {
             if is_word_part(letter) {
                 reader.extend_word(if letter.is_ascii_digit() { '0' } else { letter });
@@ -69,10 +70,10 @@ fn unit_length(hashes: &[u32]) -> impl Iterator<Item = (u32, f32)> {
     hashes.iter().map(move |hash| (*hash, value))
 }
 
-struct Reader {
+struct Reader<'a> {
     features: Features,
     /// One bit for each value of a hash's top 16 bits.
-    seen: [u64; 1024],
+    seen: &'a mut [u64; 1024],
     word: u64,
     length: usize,
     previous_word: u64,
@@ -80,11 +81,11 @@ struct Reader {
     tail: u64,
 }
 
-impl Reader {
-    fn new(bytes: usize) -> Self {
+impl<'a> Reader<'a> {
+    fn new(bytes: usize, seen: &'a mut [u64; 1024]) -> Self {
         let (words, grams) = (Vec::with_capacity(bytes / 2 + 2), Vec::with_capacity(bytes * 2));
         let features = Features { words, grams, named: Vec::new() };
-        Self { features, seen: [0; 1024], word: WORD, length: 0, previous_word: 0, tail: EDGE.into() }
+        Self { features, seen, word: WORD, length: 0, previous_word: 0, tail: EDGE.into() }
     }
 
     fn extend_word(&mut self, letter: char) {

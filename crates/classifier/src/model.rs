@@ -11,7 +11,8 @@ pub(crate) const MAX_LABELS: usize = 32;
 /// A view of a model file. Reading one only checks its header.
 #[derive(Clone, Copy)]
 pub struct Model<'a> {
-    labels: &'a str,
+    /// As many as there are biases.
+    labels: [&'a str; MAX_LABELS],
     step: f32,
     biases: &'a [[u8; 4]],
     weights: &'a [u8],
@@ -32,12 +33,14 @@ impl<'a> Model<'a> {
         let (labels, weights) = rest.split_at_checked(u16::from_le_bytes(*length).into())?;
         let (labels, buckets) = (str::from_utf8(labels).ok()?, weights.len() / count);
         let whole = buckets.is_power_of_two() && weights.len() == buckets * count && labels.lines().count() == count;
+        let mut names = labels.lines();
+        let labels = std::array::from_fn(|_| names.next().unwrap_or_default());
         whole.then(|| Self { labels, step: f32::from_le_bytes(*step), biases: biases.as_chunks().0, weights, buckets })
     }
 
     /// In alphabetical order.
     pub fn labels(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.labels.lines()
+        self.labels.into_iter().take(self.biases.len())
     }
 
     pub fn predict(&self, features: &Features) -> Prediction<'a> {
@@ -54,20 +57,21 @@ impl<'a> Model<'a> {
             *score = *score * self.step + f32::from_le_bytes(*bias);
         }
         softmax(scores);
-        Prediction { labels: self.labels, probabilities }
+        Prediction { labels: self.labels, probabilities, count }
     }
 }
 
 /// A calibrated probability for each label.
 #[derive(Clone, Debug)]
 pub struct Prediction<'a> {
-    labels: &'a str,
+    labels: [&'a str; MAX_LABELS],
     probabilities: [f32; MAX_LABELS],
+    count: usize,
 }
 
 impl<'a> Prediction<'a> {
-    pub fn iter(&self) -> impl Iterator<Item = (&'a str, f32)> + use<'a> {
-        self.labels.lines().zip(self.probabilities)
+    pub fn iter(&self) -> impl Iterator<Item = (&'a str, f32)> {
+        self.labels.iter().copied().zip(self.probabilities.iter().copied()).take(self.count)
     }
 
     pub fn best(&self) -> (&'a str, f32) {

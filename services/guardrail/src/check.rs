@@ -21,7 +21,7 @@ const HIGH_CONFIDENCE: f64 = 0.7;
 /// Each claim is looked for in all the evidence, so the text that is read is bounded. A longer one fails on its length.
 const LONGEST_TEXT: usize = 16 << 10;
 
-/// A smaller context is indexed anew each time, which costs less than keeping every one.
+/// A smaller context is indexed anew each time, which costs no more than keeping every one.
 const CACHED_FROM: usize = 4 << 10;
 
 struct Trade {
@@ -38,7 +38,7 @@ impl Default for Checker {
     fn default() -> Self {
         reading::warm_up();
         grounding::warm_up();
-        Self { trades: DerivedCache::new(4 << 20), records: DerivedCache::new(1 << 20) }
+        Self { trades: DerivedCache::new(4 << 20), records: DerivedCache::new(2 << 20) }
     }
 }
 
@@ -79,6 +79,9 @@ impl Checker {
         if let Some(said) = (!findings.passed()).then(|| conversation(case, &situation, to_customer)) {
             findings = against(&LazyCell::new(|| documents.iter().cloned().chain([Arc::new(said)]).collect()));
         }
+        if trade.is_none() && contexts.iter().all(|(_, value)| value.members().is_empty()) {
+            warn_of_no_evidence(&mut findings);
+        }
         rules::check_language(&text, &situation, case, to_customer, draft.llm, &mut findings);
         if case.history.as_ref().is_some_and(|history| history.bodies.contains(&fingerprint(&draft.body))) {
             findings.error("repetition", 0..0, "this recipient has had the same message");
@@ -94,7 +97,7 @@ impl Checker {
                 .map_err(|error| Status::invalid_argument(format!("the evidence is not JSON: {error}")))?,
         };
         let index = Index::of(&evidence);
-        let (today, documents) = (index.today, &&vec![Arc::new(index)]);
+        let (today, is_empty, documents) = (index.today, index.values == 0, &&vec![Arc::new(index)]);
         let body = reading::unmasked(bounded(&request.text));
         let grounds = Grounds {
             text: &Reading::of(&body),
@@ -109,6 +112,9 @@ impl Checker {
                 .unwrap_or(Loose(&evidence)),
         ));
         let mut findings = examine(&body, &grounds, Limits::Reply, Some(&taboos));
+        if is_empty {
+            warn_of_no_evidence(&mut findings);
+        }
         match request.confidence {
             Some(..LOW_CONFIDENCE) => {
                 findings.warning("low_confidence", 0..0, format!("the writer's confidence is below {LOW_CONFIDENCE}"))
@@ -146,10 +152,11 @@ fn examine<'a>(body: &'a str, grounds: &Grounds, limits: Limits, taboos: Option<
     if let Some(taboos) = taboos {
         taboos.check(text.text, &mut findings);
     }
-    if grounds.evidence.documents.iter().all(|document| document.values == 0) {
-        findings.warning("missing_data", 0..0, "there is no evidence to check against");
-    }
     findings
+}
+
+fn warn_of_no_evidence(findings: &mut Findings) {
+    findings.warning("missing_data", 0..0, "there is no evidence to check against");
 }
 
 /// What either side has said, and the work under discussion.

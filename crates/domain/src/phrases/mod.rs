@@ -18,8 +18,9 @@
 mod parse;
 mod words;
 
-use std::{collections::HashMap, ops::Range, sync::Arc};
+use std::{ops::Range, sync::Arc};
 
+use foldhash::HashMap;
 pub use parse::PhraseError;
 pub use words::{Word, split};
 
@@ -33,9 +34,23 @@ pub struct Phrasebook<Cue> {
     words: HashMap<String, WordId>,
     /// Sorted, and none starts with another.
     stems: Vec<(String, WordId)>,
-    patterns: Vec<(Cue, Vec<Step>)>,
+    patterns: Vec<Pattern<Cue>>,
     /// The patterns that can begin at each word.
     beginning_at: Vec<Vec<usize>>,
+}
+
+struct Pattern<Cue> {
+    cue: Cue,
+    steps: Vec<Step>,
+    /// For each step that needs a word, the signature of its set. These rule out most clauses at once.
+    needs: Vec<Signature>,
+}
+
+/// One bit for each word of a set, which several words share.
+type Signature = u128;
+
+fn signature<'a>(words: impl IntoIterator<Item = &'a WordId>) -> Signature {
+    words.into_iter().fold(0, |bits, id| bits | 1 << (id % Signature::BITS))
 }
 
 enum Step {
@@ -62,7 +77,7 @@ type Known = [Option<WordId>; 2];
 
 impl<Cue> Default for Phrasebook<Cue> {
     fn default() -> Self {
-        let words = HashMap::from([("#".to_owned(), NUMBER)]);
+        let words = HashMap::from_iter([("#".to_owned(), NUMBER)]);
         Self { words, stems: Vec::new(), patterns: Vec::new(), beginning_at: vec![Vec::new()] }
     }
 }
@@ -74,9 +89,13 @@ impl<Cue: Copy> Phrasebook<Cue> {
         let (mut hits, mut offset) = (Vec::new(), 0);
         for length in words.chunk_by(|a, b| a.clause == b.clause).map(<[Word]>::len) {
             let clause = &known[offset..offset + length];
+            let present = signature(clause.iter().flatten().flatten());
             for (at, ids) in clause.iter().enumerate() {
                 for &pattern in ids.iter().flatten().flat_map(|&id| &self.beginning_at[id as usize]) {
-                    let (cue, steps) = &self.patterns[pattern];
+                    let Pattern { cue, steps, needs } = &self.patterns[pattern];
+                    if needs.iter().any(|needed| needed & present == 0) {
+                        continue;
+                    }
                     hits.extend(
                         end_of(steps, clause, at).map(|end| Hit { cue: *cue, words: offset + at..offset + end }),
                     );

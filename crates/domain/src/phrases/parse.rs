@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{Phrasebook, Step, WordId, WordSet, words};
+use super::{Pattern, Phrasebook, Step, WordId, WordSet, signature, words};
 
 const COMMON: &str = include_str!("../../phrases/common.txt");
 /// Bounds on `*` and `..` keep matching linear in the length of the message.
@@ -64,7 +64,11 @@ impl<Cue: Copy + DeserializeOwned> Phrasebook<Cue> {
             for word in first_words(&steps).ok_or("no word to begin at")? {
                 self.beginning_at[word as usize].push(self.patterns.len());
             }
-            self.patterns.push((cue.ok_or("no cue")?, steps));
+            let needs = steps.iter().filter_map(|step| match step {
+                Step::Words { set: Some(set), least: 1.., .. } => Some(signature(set.iter())),
+                _ => None,
+            });
+            self.patterns.push(Pattern { cue: cue.ok_or("no cue")?, needs: needs.collect(), steps });
         }
         Ok(())
     }

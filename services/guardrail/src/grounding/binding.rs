@@ -23,6 +23,8 @@ pub struct Claim<'a> {
     /// The metric that it directly counts.
     pub counted: u32,
     pub direction: i8,
+    /// No value further from its number can be meant. Most claims are exact, and most values are nowhere near.
+    reach: f64,
 }
 
 impl<'a> Claim<'a> {
@@ -30,7 +32,10 @@ impl<'a> Claim<'a> {
         let (text, tokens) = (grounds.text, &figure.tokens);
         let denied = text.leading(tokens).take(3).any(|token| token.has(NOT));
         let said = if denied { 0 } else { text.direction_near(tokens) };
+        let is_simple =
+            figure.bound == Bound::Exact && figure.size == 1.0 && figure.share.is_none() && figure.unit != Unit::Times;
         Self {
+            reach: if is_simple { figure.step } else { f64::INFINITY },
             grounds,
             figure,
             clause: Focus::clause(text, tokens).with_days(text, tokens),
@@ -45,14 +50,13 @@ impl<'a> Claim<'a> {
         self.figure.tokens.start
     }
 
+    #[inline]
     pub fn has_value_of(&self, amount: &Amount) -> bool {
+        (amount.value - self.figure.number).abs() <= self.reach && self.states(amount)
+    }
+
+    fn states(&self, amount: &Amount) -> bool {
         let figure = self.figure;
-        // Most claims are exact, and most values are nowhere near.
-        let is_simple =
-            figure.bound == Bound::Exact && figure.size == 1.0 && figure.share.is_none() && figure.unit != Unit::Times;
-        if is_simple && (amount.value - figure.number).abs() > figure.step {
-            return false;
-        }
         match (figure.unit, amount.unit) {
             (_, Unit::Money | Unit::Time) if figure.bound == Bound::Many && figure.unit != amount.unit => false,
             (claimed, known) if claimed == known => figure.states(amount.value),

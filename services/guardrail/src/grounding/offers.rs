@@ -3,15 +3,13 @@
 use super::{
     Audience, Grounds, Objection,
     binding::Claim,
-    evidence::{Amount, Fact, Origin, Standing, State},
+    evidence::{ACTIVE, Amount, Fact, Origin, Standing, State},
     focus::Focus,
 };
 use crate::{
     findings::Findings,
     reading::{Term, Token, Unit, marks::*},
 };
-
-const ACTIVE: Term = Term::of("active");
 
 /// Checks how the text presents the offer that a price, a discount or a "free" belongs to.
 pub fn check_price(claim: &Claim, fact: &Fact<Amount>) -> Result<(), Objection> {

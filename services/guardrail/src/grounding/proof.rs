@@ -18,17 +18,15 @@ const SHORTEST_QUOTE: usize = 3;
 pub fn check(grounds: &Grounds, cues: &[Found], findings: &mut Findings) {
     let text = grounds.text;
     for Found { cue, tokens } in cues {
-        let sentence = text.sentence(tokens.start);
-        let is_asked = sentence.question && text.clause(tokens.start).tokens.end == sentence.tokens.end;
         let is_wished =
             text.leading(tokens).any(|token| token.has(SUGGEST) || (token.has(IF | VOLUNTEER) && !token.has(SPEAKER)));
         let (what, is_backed) = match cue {
-            _ if is_asked || is_wished => continue,
+            _ if text.asks(tokens.start) || is_wished => continue,
             Cue::Claim { what, backing } => (*what, backing.iter().any(|term| grounds.evidence.mentions(*term))),
             Cue::Bandwagon if text.clause(tokens.start).marks.has(SUGGEST) => continue,
             Cue::Bandwagon => {
                 let others = tokens.clone().find(|at| text.has(*at, PEER)).unwrap_or(tokens.start);
-                let terms: Vec<Term> = text.terms(others..sentence.tokens.end).collect();
+                let terms: Vec<Term> = text.terms(others..text.sentence(tokens.start).tokens.end).collect();
                 let is_quoted = grounds.evidence.documents.iter().any(|document| document.remarks(&terms));
                 ("what other businesses do", is_quoted || knows_of_others(grounds, &Focus::sentence(text, tokens)))
             }

@@ -2,7 +2,7 @@
 
 use super::{
     Audience, Grounds,
-    evidence::{Fact, Origin, Standing, State},
+    evidence::{ACTIVE, Fact, Origin, Standing, State},
     focus::Focus,
 };
 use crate::{
@@ -10,7 +10,6 @@ use crate::{
     reading::{Term, marks::*},
 };
 
-const ACTIVE: Term = Term::of("active");
 const VERIFIED: Term = Term::of("verify");
 /// Closer than any number of shared words.
 const FLAGGED: u32 = u32::BITS + 1;

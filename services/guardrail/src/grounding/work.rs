@@ -35,8 +35,12 @@ pub fn check(grounds: &Grounds, findings: &mut Findings) {
         };
         let at = deed.tokens.start;
         let is_conditional = text.span(clause.tokens.start..at).iter().rev().take(12).any(|token| token.has(IF));
-        let is_asked = text.sentence(at).question && clause.tokens.end == text.sentence(at).tokens.end;
-        if is_conditional || is_asked || grounds.is_drafted(at) || text.tokens[at].quoted || is_handover(text, &deed) {
+        if is_conditional
+            || text.asks(at)
+            || grounds.is_drafted(at)
+            || text.tokens[at].quoted
+            || is_handover(text, &deed)
+        {
             continue;
         }
         let outcome = if is_recorded(grounds, &deed) {

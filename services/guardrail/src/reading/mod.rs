@@ -231,9 +231,12 @@ impl<'a> Reading<'a> {
 
     /// Whether the clause at this token says how things are, rather than asking, wishing or proposing.
     pub fn asserts(&self, at: usize) -> bool {
-        let (clause, sentence) = (self.clause(at), self.sentence(at));
-        let asked = sentence.question && clause.tokens.end == sentence.tokens.end;
-        !asked && !clause.marks.has(IF | SUGGEST | VOLUNTEER)
+        !self.asks(at) && !self.clause(at).marks.has(IF | SUGGEST | VOLUNTEER)
+    }
+
+    /// Whether this token is in the last clause of a question. The clauses before it may well state things.
+    pub fn asks(&self, at: usize) -> bool {
+        self.sentence(at).question && self.clause(at).tokens.end == self.sentence(at).tokens.end
     }
 
     /// Into sentences and clauses, noting what is inside quotation marks.

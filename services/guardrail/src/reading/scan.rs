@@ -73,15 +73,13 @@ impl<'a> Lexemes<'a> {
 
     fn word(&mut self) -> (Shape, u64) {
         let (start, mut hash, mut shape) = (self.at, SEED, Shape::Word);
-        while let Some(letter) = self.peek() {
-            if letter.is_ascii_alphabetic() {
-                hash = chain(hash, u64::from(letter.to_ascii_lowercase()));
-                self.at += 1;
-                continue;
+        loop {
+            let mut at = self.at;
+            while let Some(byte @ b'a'..=b'z') = self.text.as_bytes().get(at).map(|byte| byte | 0x20) {
+                (hash, at) = (chain(hash, byte.into()), at + 1);
             }
-            if letter == ' ' {
-                break;
-            }
+            self.at = at;
+            let Some(letter) = self.peek().filter(|letter| !matches!(letter, ' ' | '_' | ',' | '.')) else { break };
             let so_far = self.text.get(start..self.at).unwrap_or_default();
             // A possessive is the same word.
             let mut after = self.ahead().skip(1);

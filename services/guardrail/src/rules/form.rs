@@ -30,13 +30,14 @@ pub fn check_form(text: &Reading, limits: Limits, findings: &mut Findings) {
         findings.error("length", 0..0, "the text is empty");
     }
     let mut start = 0;
-    for word in text.text.split([' ', '\n']) {
+    for word in text.text.as_bytes().split(|byte| matches!(byte, b' ' | b'\n')) {
         let bytes = start..start + word.len();
         start = bytes.end + 1;
-        let is_plain = word.bytes().all(|byte| !matches!(byte, b'.' | b':' | b'_' | b'{' | b'}' | b'['));
-        if is_plain && !PLACEHOLDERS.iter().any(|blank| word.starts_with(blank)) {
+        let is_plain = word.iter().all(|byte| !matches!(byte, b'.' | b':' | b'_' | b'{' | b'}' | b'['));
+        if is_plain && !PLACEHOLDERS.iter().any(|blank| word.starts_with(blank.as_bytes())) {
             continue;
         }
+        let word = &text.text[bytes.clone()];
         if is_link(word) && !(limits == Limits::Reply && bare(word) == CYBERCRIME_PORTAL) {
             findings.error("link", bytes, "messages carry no links");
         } else if is_pasted(word) {

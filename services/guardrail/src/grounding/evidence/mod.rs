@@ -4,12 +4,15 @@ mod build;
 mod field;
 mod leaves;
 
-use std::ops::Range;
-use std::{ops::Deref, sync::Arc};
+use std::{
+    ops::{Deref, Range},
+    sync::Arc,
+};
 
 use jiff::civil::Date;
 use vera_domain::Json;
 
+pub use self::field::ACTIVE;
 use crate::reading::{
     Moment, Term, Unit,
     marks::{EARLIER, Marks, OFFER_KEY, PEER, PRIOR},
