@@ -58,7 +58,7 @@ pub struct Difference {
 impl Gateway {
     /// Over the latest `days` days that have counts.
     pub async fn experiments(&self, days: u32) -> Result<Report, Status> {
-        Ok(Report::of(&self.services.context().get_counts(GetCountsRequest { days }).await?.into_inner().items))
+        Ok(Report::of(&self.services.context.get_counts(GetCountsRequest { days }).await?.into_inner().items))
     }
 }
 

@@ -6,17 +6,3 @@ pub struct Services {
     pub composer: ComposerClient,
     pub guardrail: GuardrailClient,
 }
-
-impl Services {
-    pub(crate) fn context(&self) -> &ContextClient {
-        &self.context
-    }
-
-    pub(crate) fn composer(&self) -> &ComposerClient {
-        &self.composer
-    }
-
-    pub(crate) fn guardrail(&self) -> &GuardrailClient {
-        &self.guardrail
-    }
-}

@@ -8,6 +8,9 @@ pub const OPENER_LIMIT: usize = 320;
 /// The longest reply, in characters: WhatsApp's limit for a body with buttons.
 pub const REPLY_LIMIT: usize = 1024;
 
+/// No scam that is worth a warning has fewer words.
+pub const SHORTEST_SCAM: usize = 6;
+
 /// A stable hash by which a repeated message is recognised. Stored, so it must never change.
 pub fn fingerprint(text: &str) -> u32 {
     xxh3_64(text.trim().as_bytes()) as u32

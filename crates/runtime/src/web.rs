@@ -1,6 +1,6 @@
 //! HTTP plumbing: the outgoing client, the accept loop and bearer tokens.
 
-use std::time::Duration;
+use std::{net::IpAddr, time::Duration};
 
 use axum::Router;
 use http::{HeaderMap, header::AUTHORIZATION};
@@ -60,6 +60,12 @@ pub async fn serve(listener: TcpListener, router: Router, shutdown: Shutdown) {
 pub fn bears(headers: &HeaderMap, token: &str) -> bool {
     let given = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     given.is_some_and(|(scheme, given)| scheme.eq_ignore_ascii_case("bearer") && same_secret(given.trim(), token))
+}
+
+/// Whether the host of a URL is this machine.
+pub fn is_loopback(host: &str) -> bool {
+    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
+    host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.is_loopback())
 }
 
 /// Compares in constant time.

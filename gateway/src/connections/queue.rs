@@ -94,7 +94,7 @@ impl Gateway {
     pub(super) async fn lease(&self, queue: Queue, limit: usize) -> (Vec<LeasedJob>, Duration) {
         let seconds = STEPS * u32::from(self.settings.deadline_seconds.get()) + 2;
         let request = LeaseJobsRequest { queue: queue.into(), limit: limit as u32, seconds };
-        let leased = attempt("lease jobs", self.settings.deadline(), self.services.context().lease_jobs(request)).await;
+        let leased = attempt("lease jobs", self.settings.deadline(), self.services.context.lease_jobs(request)).await;
         leased.map_or((Vec::new(), REST), |leased| (leased.jobs, Duration::from_millis(leased.pause_millis.into())))
     }
 
@@ -118,7 +118,7 @@ impl Gateway {
         };
         JOBS.add([queue.name().into(), outcome.into()], 1);
         let request = SettleJobRequest { lease: Some(lease), retry_seconds };
-        attempt("settle a job", self.settings.deadline(), self.services.context().settle_job(request)).await;
+        attempt("settle a job", self.settings.deadline(), self.services.context.settle_job(request)).await;
         self.settings.connections.wake(queue, true);
     }
 

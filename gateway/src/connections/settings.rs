@@ -1,6 +1,6 @@
 //! The settings of the connections. Only the commands that serve for real read them.
 
-use std::{net::IpAddr, num::NonZeroU16, sync::Arc, time::Duration};
+use std::{num::NonZeroU16, sync::Arc, time::Duration};
 
 use reqwest::Url;
 use vera_runtime::web;
@@ -134,7 +134,6 @@ fn incomplete<const N: usize>(flags: [Flag; N]) -> Vec<String> {
 }
 
 fn keeps_a_token_safe(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    let is_local = host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
+    let is_local = url.host_str().is_some_and(web::is_loopback);
     url.query().or(url.fragment()).is_none() && (url.scheme() == "https" || (url.scheme() == "http" && is_local))
 }

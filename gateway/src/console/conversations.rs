@@ -142,7 +142,7 @@ fn badges(head: &Conversation, party: &Party) -> Vec<Badge> {
 }
 
 pub async fn show(State(gateway): State<Shared>, frame: Frame, Query(which): Query<Which>) -> Page {
-    let (context, before) = (gateway.services.context(), which.before.parse().unwrap_or_default());
+    let (context, before) = (&gateway.services.context, which.before.parse().unwrap_or_default());
     let request = GetConversationRequest { conversation: which.reference(), before, limit: TURNS };
     let transcript = context.get_conversation(request).await?.into_inner();
     let head = transcript.conversation.unwrap_or_default();
@@ -180,7 +180,7 @@ pub async fn take_over(
     Query(which): Query<Which>,
     Form(Takeover { taken_over }): Form<Takeover>,
 ) -> Result<Redirect, ApiError> {
-    gateway.services.context().take_over(TakeOverRequest { conversation: which.reference(), taken_over }).await?;
+    gateway.services.context.take_over(TakeOverRequest { conversation: which.reference(), taken_over }).await?;
     Ok(which.back_at("end"))
 }
 
@@ -202,6 +202,6 @@ pub async fn rate(
     Form(Rating { turn: number, thumbs_up }): Form<Rating>,
 ) -> Result<Redirect, ApiError> {
     let (turn, feedback) = (Some(TurnRef { conversation: which.reference(), number }), Some(Feedback { thumbs_up }));
-    gateway.services.context().record_feedback(RecordFeedbackRequest { turn, feedback }).await?;
+    gateway.services.context.record_feedback(RecordFeedbackRequest { turn, feedback }).await?;
     Ok(which.back_at(&format!("turn-{number}")))
 }

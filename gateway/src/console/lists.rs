@@ -116,6 +116,6 @@ impl Gateway {
             cursor: browsing.position()?.into(),
             merchant_id: browsing.merchant.clone(),
         };
-        Ok(self.services.context().browse(request).await?.into_inner())
+        Ok(self.services.context.browse(request).await?.into_inner())
     }
 }

@@ -84,7 +84,7 @@ struct OverviewPage {
 pub async fn show(State(gateway): State<Shared>, frame: Frame, Query(period): Query<Period>) -> Page {
     let days = period.days();
     let step = if days > MOST_COLUMNS { 7 } else { 1 };
-    let context = gateway.services.context();
+    let context = &gateway.services.context;
     let counts = context.get_counts(GetCountsRequest { days }).await?.into_inner().items;
     let known = context.count_contexts(Nothing {}).await?.into_inner();
     let (open_tasks, _) = gateway.browse(inbox::LIST, &inbox::CHOICES, Browsing::default()).await?;

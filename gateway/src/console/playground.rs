@@ -109,7 +109,7 @@ pub async fn open(State(gateway): State<Shared>, frame: Frame, Query(start): Que
     if rehearsal.trigger_id.is_empty() {
         return gateway.show(frame, rehearsal, None).await;
     }
-    let mut loaded = gateway.services.context().rehearse_opener(rehearsal.clone()).await?.into_inner();
+    let mut loaded = gateway.services.context.rehearse_opener(rehearsal.clone()).await?.into_inner();
     let (cases, mut skipped) = (loaded.cases.unwrap_or_default(), loaded.skipped.pop());
     if let Some(case) = cases.items.first() {
         (rehearsal.now, rehearsal.recipient) = (cases.now, case.recipient.clone());
@@ -133,7 +133,7 @@ pub async fn reply(State(gateway): State<Shared>, frame: Frame, Form(said): Form
     let mut rehearsal = rehearsal.ok_or_else(|| ApiError::invalid("this chat cannot go on; start it again"))?;
     rehearsal.now = dates::from_seconds(rehearsal.now.saturating_add(60)).as_second();
 
-    let mut cases = gateway.services.context().rehearse_reply(rehearsal.clone()).await?.into_inner();
+    let mut cases = gateway.services.context.rehearse_reply(rehearsal.clone()).await?.into_inner();
     cases.items.iter_mut().for_each(|case| case.inbound = Some(Inbound { text: said.text.clone() }));
     let next = gateway.decide(cases, Conversation::default()).await?;
     let turn = next.turn.map(|turn| Turn { number: rehearsal.turns.len() as u32 + 1, ..turn });
@@ -143,8 +143,7 @@ pub async fn reply(State(gateway): State<Shared>, frame: Frame, Form(said): Form
 
 impl Gateway {
     async fn party(&self, recipient: Option<Recipient>) -> Result<Party, ApiError> {
-        let background =
-            self.services.context().get_background(ConversationRef { id: String::new(), recipient }).await?;
+        let background = self.services.context.get_background(ConversationRef { id: String::new(), recipient }).await?;
         Ok(background.into_inner().party.unwrap_or_default())
     }
 

@@ -83,7 +83,7 @@ impl Gateway {
         let values = if browsing.q.trim().is_empty() { Vec::new() } else { self.spellings(&browsing.q).await? };
         let after = String::from_utf8_lossy(&browsing.position()?).into_owned();
         let request = ListIdentifiersRequest { values, after, limit: SIGHTINGS_A_PAGE };
-        let page = self.services.context().list_identifiers(request).await?.into_inner();
+        let page = self.services.context.list_identifiers(request).await?.into_inner();
         Ok((page.identifiers.into_iter().map(sighted).collect(), page.next))
     }
 }

@@ -48,7 +48,7 @@ impl Gateway {
             let mut session = self.load_or_start(id).await?;
             let (known, took_turn) = (session.identifiers().len(), session.turns.len() < HoneypotSession::MAX_TURNS);
             before_commit(self.take_turn(&mut session, message, language)).await?;
-            if self.services.context().commit_honeypot(session.clone()).await?.into_inner().stored {
+            if self.services.context.commit_honeypot(session.clone()).await?.into_inner().stored {
                 session.finding.iter().for_each(count_detection);
                 for identifier in session.identifiers().iter().skip(known) {
                     EXTRACTED.add([identifier.kind().name().into()], 1);
@@ -64,7 +64,7 @@ impl Gateway {
         for _ in 0..TRIES {
             let mut session = self.load_honeypot(id).await?;
             let first_review = session.reviewed_as_scam.replace(scam).is_none();
-            if self.services.context().commit_honeypot(session.clone()).await?.into_inner().stored {
+            if self.services.context.commit_honeypot(session.clone()).await?.into_inner().stored {
                 if first_review {
                     ACCURACY.observe([], f64::from(session.is_scam() == scam));
                 }
@@ -75,13 +75,13 @@ impl Gateway {
     }
 
     pub async fn load_honeypot(&self, id: &str) -> Result<HoneypotSession, tonic::Status> {
-        Ok(self.services.context().load_honeypot(LoadHoneypotRequest { id: id.to_owned() }).await?.into_inner())
+        Ok(self.services.context.load_honeypot(LoadHoneypotRequest { id: id.to_owned() }).await?.into_inner())
     }
 
     /// Screens each text with extraction, and stores nothing.
     pub async fn examine(&self, suspects: Vec<Suspect>) -> Result<Vec<Screening>, ApiError> {
         let suspects = suspects.into_iter().map(|suspect| Suspect { extract: true, ..suspect }).collect();
-        Ok(self.services.guardrail().screen(ScreenRequest { suspects }).await?.into_inner().screenings)
+        Ok(self.services.guardrail.screen(ScreenRequest { suspects }).await?.into_inner().screenings)
     }
 
     async fn load_or_start(&self, id: Option<&str>) -> Result<HoneypotSession, ApiError> {
@@ -126,10 +126,10 @@ impl Gateway {
     /// Leaves the last turn unanswered when no draft passes.
     async fn answer_scammer(&self, session: &mut HoneypotSession) -> Result<(), ApiError> {
         let request = DecoyRequest { session: Some(session.clone()), llm_paused: self.spend.is_capped() };
-        let decoy = self.services.composer().decoy(request).await?.into_inner();
+        let decoy = self.services.composer.decoy(request).await?.into_inner();
         self.note_llm_use(decoy.llm);
         let request = CheckDecoyRequest { drafts: decoy.drafts.clone(), turns: session.turns.clone() };
-        let verdicts = self.services.guardrail().check_decoy(request).await?.into_inner().drafts;
+        let verdicts = self.services.guardrail.check_decoy(request).await?.into_inner().drafts;
         let passed = decoy.drafts.into_iter().zip(verdicts).find(|(_, verdict)| verdict.passed);
         if let Some(((reply, _), turn)) = passed.zip(session.turns.last_mut()) {
             (turn.reply, turn.strategy, session.persona) = (reply, decoy.strategy, decoy.persona);

@@ -40,7 +40,7 @@ impl Gateway {
                 to_owner: *to_owner,
             });
             let request = CheckRequest { cases: Some(cases.clone()), candidates: candidates.collect() };
-            let checked = self.services.guardrail().check(request).await?.into_inner();
+            let checked = self.services.guardrail.check(request).await?.into_inner();
             self.note_llm_use(checked.llm);
             verdicts = checked.verdicts;
         }

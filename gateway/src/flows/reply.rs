@@ -2,7 +2,10 @@
 
 use std::sync::LazyLock;
 
-use vera_domain::opt_out;
+use vera_domain::{
+    opt_out,
+    text::{self, SHORTEST_SCAM},
+};
 use vera_proto::{
     Action, Cases, CommitReplyRequest, Conversation, Inbound, Intent, LoadReplyRequest, Move, Named, Queue, Recipient,
     RespondRequest, ScreenRequest, Screening, Suspect, TaskKind, TaskRequest, Turn,
@@ -44,7 +47,7 @@ impl Gateway {
             retry_key: reply.retry_key,
         };
         for _ in 0..TRIES {
-            let loaded = self.services.context().load_reply(load.clone()).await?.into_inner();
+            let loaded = self.services.context.load_reply(load.clone()).await?.into_inner();
             if let Some(turn) = loaded.answered {
                 return Ok(turn);
             }
@@ -53,7 +56,7 @@ impl Gateway {
             let (connections, deliver) = (&self.settings.connections, reply.deliver);
             let announce = connections.announces() && commit.task.is_some();
             let commit = CommitReplyRequest { retry_key: reply.retry_key, deliver, announce, ..commit };
-            if let Some(turn) = self.services.context().commit_reply(commit).await?.into_inner().turn {
+            if let Some(turn) = self.services.context.commit_reply(commit).await?.into_inner().turn {
                 connections.wake(Queue::Answers, deliver);
                 connections.wake(Queue::TaskEvents, announce);
                 REPLIES.add([turn.intent().name().into(), turn.action().name().into()], 1);
@@ -109,8 +112,11 @@ impl Gateway {
     }
 
     async fn answer(&self, cases: &Cases, text: &str) -> Result<(Move, Review), ApiError> {
-        let request = ScreenRequest { suspects: vec![Suspect { text: text.to_owned(), ..Suspect::default() }] };
-        let screenings = self.services.guardrail().screen(request).await?.into_inner().screenings;
+        let mut screenings = Vec::new();
+        if could_be_a_scam(text) {
+            let request = ScreenRequest { suspects: vec![Suspect { text: text.to_owned(), ..Suspect::default() }] };
+            screenings = self.services.guardrail.screen(request).await?.into_inner().screenings;
+        }
         let stands = |next: &Move, review: &Review| next.action() != Action::Send || review.passed.is_some();
         let (first, first_review) = self.respond(cases, &screenings, false).await?;
         if stands(&first, &first_review) {
@@ -126,12 +132,18 @@ impl Gateway {
 
     async fn respond(&self, cases: &Cases, screenings: &[Screening], plain: bool) -> Result<(Move, Review), ApiError> {
         let request = RespondRequest { cases: Some(cases.clone()), screenings: screenings.to_vec(), plain };
-        let mut responded = self.services.composer().respond(request).await?.into_inner();
+        let mut responded = self.services.composer.respond(request).await?.into_inner();
         self.note_llm_use(responded.llm);
         let mut next = responded.moves.pop().ok_or_else(|| ApiError::unavailable("the composer made no move"))?;
         let review = self.review(cases, vec![(std::mem::take(&mut next.drafts), false)]).await?.pop();
         Ok((next, review.unwrap_or_default()))
     }
+}
+
+/// Most replies are a few plain words, which leave no room for a pretext and a demand, or for a link or a number.
+fn could_be_a_scam(text: &str) -> bool {
+    text::words(text).nth(SHORTEST_SCAM - 1).is_some()
+        || text.contains(|sign: char| sign.is_numeric() || "/@".contains(sign))
 }
 
 /// Nothing unchecked is sent, so a person has to answer instead.
@@ -143,4 +155,17 @@ fn hand_off(next: &mut Move) {
     let urgent = next.task.as_ref().is_some_and(|task| task.urgent);
     let detail = "Vera had no answer that passed the guardrail. Please reply.".into();
     next.task = Some(TaskRequest { kind: TaskKind::Handoff.into(), detail, urgent, ..TaskRequest::default() });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_few_plain_words_go_unscreened() {
+        let screened =
+            ["Your account is blocked, verify now", "see bit.ly/x", "pay me@okbank", "call 98765", "खाता ४५"];
+        assert_eq!(screened.map(could_be_a_scam), [true; 5]);
+        assert_eq!(["haan kar do", "No.", "👍", ""].map(could_be_a_scam), [false; 4]);
+    }
 }

@@ -54,7 +54,7 @@ impl Gateway {
         let key = async |step: KeyStep| {
             let request =
                 UseKeyRequest { idempotency_key: idempotency_key.clone(), holder, step: step.into(), lease_seconds };
-            self.services.context().use_key(request).await.map(tonic::Response::into_inner)
+            self.services.context.use_key(request).await.map(tonic::Response::into_inner)
         };
         let mut earlier = key(KeyStep::Claim).await?;
         while earlier.busy {
@@ -105,8 +105,7 @@ impl Gateway {
         let limit = (MOST_ACTIONS - outcome.sent.len()) as u32;
         let deliver = self.settings.connections.delivers();
         let request = LoadTickRequest { now: tick.now, trigger_ids, limit, follow_ups, deliver, rehearsal: false };
-        let loaded =
-            before_commit(async { Ok(self.services.context().load_tick(request).await?.into_inner()) }).await?;
+        let loaded = before_commit(async { Ok(self.services.context.load_tick(request).await?.into_inner()) }).await?;
         outcome.skipped.extend(loaded.skipped);
         let cases = Cases { llm_paused: self.spend.is_capped(), ..loaded.cases.unwrap_or_default() };
         if cases.items.is_empty() {
@@ -168,7 +167,7 @@ impl Gateway {
 
     async fn write(&self, cases: &Cases, plain: bool) -> Result<Vec<Written>, ApiError> {
         let mut opened =
-            self.services.composer().open(OpenRequest { cases: Some(cases.clone()), plain }).await?.into_inner();
+            self.services.composer.open(OpenRequest { cases: Some(cases.clone()), plain }).await?.into_inner();
         self.note_llm_use(opened.llm);
         let drafts = opened.openings.iter_mut().map(|opening| (std::mem::take(&mut opening.drafts), opening.to_owner));
         let reviews = self.review(cases, drafts.collect()).await?;
@@ -180,7 +179,7 @@ impl Gateway {
 
     async fn commit(&self, request: CommitTickRequest, outcome: &mut Outcome) -> Result<(), ApiError> {
         let (openers, dry_run) = (request.openers.clone(), request.dry_run);
-        let committed = self.services.context().commit_tick(request).await?.into_inner();
+        let committed = self.services.context.commit_tick(request).await?.into_inner();
         for (opener, refusal) in openers.into_iter().zip(committed.refusals()) {
             let Opener { conversation: Some(conversation), turn: Some(turn) } = &opener else { continue };
             if refusal != SkipReason::Unspecified {

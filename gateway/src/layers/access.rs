@@ -1,7 +1,5 @@
 //! Who gets in.
 
-use std::net::IpAddr;
-
 use axum::{
     extract::{Request, State},
     http::{HeaderMap, StatusCode, header, uri::Authority},
@@ -36,10 +34,7 @@ fn host(headers: &HeaderMap) -> Option<&str> {
 
 /// A page that has pointed its own name at 127.0.0.1 still sends that name.
 fn names_loopback(headers: &HeaderMap) -> bool {
-    host(headers).and_then(|host| host.parse::<Authority>().ok()).is_some_and(|authority| {
-        let name = authority.host().trim_matches(['[', ']']);
-        name.eq_ignore_ascii_case("localhost") || name.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
-    })
+    host(headers).and_then(|host| host.parse::<Authority>().ok()).is_some_and(|name| web::is_loopback(name.host()))
 }
 
 /// Programs send no `Origin`; a browser sends the page's.

@@ -95,7 +95,7 @@ async fn store(gateway: &Shared, body: Result<Body, ApiError>) -> Result<Respons
     let (note_phone, schedule) = (connections.delivers(), scope == Scope::Trigger && connections.schedules());
     let request =
         PushRequest { scope: scope.into(), id, version: push.version, payload, delivered_at, note_phone, schedule };
-    let stored = gateway.services.context().push(request).await?.into_inner();
+    let stored = gateway.services.context.push(request).await?.into_inner();
     connections.wake(Queue::Triggers, schedule);
     if !stored.accepted {
         let cause = format!("version: must be above {} to change this context", stored.version);

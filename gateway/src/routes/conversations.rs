@@ -132,7 +132,7 @@ pub async fn read(
 ) -> Result<axum::Json<Transcript>, ApiError> {
     let request =
         GetConversationRequest { conversation: of.conversation(id), before: page.before.unwrap_or(0), limit: PAGE };
-    let transcript = gateway.services.context().get_conversation(request).await?.into_inner();
+    let transcript = gateway.services.context.get_conversation(request).await?.into_inner();
     let (conversation, person) = (transcript.conversation.unwrap_or_default(), transcript.person.unwrap_or_default());
     Ok(axum::Json(Transcript {
         whose: conversation.reference.into(),
@@ -156,7 +156,7 @@ pub async fn take_over(
     Query(of): Query<Of>,
     Json(Takeover { taken_over }): Json<Takeover>,
 ) -> Result<axum::Json<Done>, ApiError> {
-    gateway.services.context().take_over(TakeOverRequest { conversation: of.conversation(id), taken_over }).await?;
+    gateway.services.context.take_over(TakeOverRequest { conversation: of.conversation(id), taken_over }).await?;
     Ok(DONE)
 }
 
@@ -194,7 +194,7 @@ impl Gateway {
             return Err(ApiError::invalid("text: must not be empty"));
         }
         let (now, deliver) = (clock::now().as_second(), self.settings.connections.delivers());
-        let turn = self.services.context().say(SayRequest { conversation, text, now, retry_key, deliver }).await?;
+        let turn = self.services.context.say(SayRequest { conversation, text, now, retry_key, deliver }).await?;
         self.settings.connections.wake(Queue::Answers, deliver);
         Ok(turn.into_inner())
     }
@@ -211,7 +211,7 @@ pub async fn feedback(
     let feedback = Feedback { thumbs_up: rating.thumbs == Thumbs::Up };
     gateway
         .services
-        .context()
+        .context
         .record_feedback(RecordFeedbackRequest { turn: Some(turn), feedback: Some(feedback) })
         .await?;
     Ok(DONE)

@@ -42,7 +42,7 @@ pub async fn erase(
     let person =
         Recipient { merchant_id: erasure.merchant_id.0, customer_id: erasure.customer_id.unwrap_or_default().0 };
     flows::detached(&gateway, ERASE_BUDGET, async |gateway| {
-        let erased = gateway.services.context().erase(person).await?.into_inner();
+        let erased = gateway.services.context.erase(person).await?.into_inner();
         Ok(axum::Json(Erased { conversations: erased.conversations, contexts: erased.contexts }))
     })
     .await

@@ -43,7 +43,7 @@ pub async fn check(State(gateway): State<Shared>, Json(check): Json<Check>) -> R
     }
     let (evidence, llm_paused) = (check.evidence.to_string().into(), gateway.spend.is_capped());
     let request = CheckTextRequest { text: check.text, evidence, confidence: check.confidence, llm_paused };
-    let checked = gateway.services.guardrail().check_text(request).await?.into_inner();
+    let checked = gateway.services.guardrail.check_text(request).await?.into_inner();
     gateway.note_llm_use(checked.llm);
     let verdict = checked.verdict.unwrap_or_default();
     let flags = views::flags(&verdict).collect();

@@ -184,7 +184,7 @@ fn write_row(format: Format, row: &Identifier, first: bool, out: &mut Vec<u8>) -
 }
 
 async fn read(gateway: &Gateway, values: Vec<String>, after: String) -> Result<Identifiers, ApiError> {
-    let context = gateway.services.context();
+    let context = &gateway.services.context;
     let call = context.list_identifiers(ListIdentifiersRequest { values, after, limit: PAGE });
     let page = deadline::within(gateway.settings.deadline(), call).await.map_err(|_| ApiError::out_of_time())??;
     let page = page.into_inner();

@@ -54,7 +54,7 @@ pub const DONE: Json<Done> = Json(Done { status: "ok" });
 /// It needs no key, and is never shed. It is 503 while the store cannot be reached.
 #[utoipa::path(get, path = "/v1/healthz", security(()), responses((status = 200, body = Health)))]
 pub async fn healthz(State(gateway): State<Shared>) -> Result<Json<Health>, ApiError> {
-    let counts = deadline::within(HEALTH_BUDGET, gateway.services.context().count_contexts(Nothing {})).await;
+    let counts = deadline::within(HEALTH_BUDGET, gateway.services.context.count_contexts(Nothing {})).await;
     // Anyone may ask, so the cause goes to the log alone.
     let counts = counts.ok().and_then(|counts| counts.map_err(ApiError::from).ok());
     let counts = counts.ok_or_else(|| ApiError::unavailable("the store cannot be reached"))?.into_inner();
@@ -97,7 +97,7 @@ pub async fn teardown(State(gateway): State<Shared>) -> Result<Json<Done>, ApiEr
     }
     flows::detached(&gateway, gateway.settings.deadline(), async |gateway| {
         gateway.tally.clear();
-        gateway.services.context().teardown(Nothing {}).await?;
+        gateway.services.context.teardown(Nothing {}).await?;
         tracing::info!("all state was wiped");
         Ok(DONE)
     })

@@ -59,7 +59,7 @@ pub struct Closing {
 #[utoipa::path(get, path = "/v1/tasks", params(Filter), responses((status = 200, body = Tasks)))]
 pub async fn list(State(gateway): State<Shared>, Query(filter): Query<Filter>) -> Result<axum::Json<Tasks>, ApiError> {
     let request = ListTasksRequest { closed: filter.closed, after: filter.after, limit: PAGE };
-    let tasks = gateway.services.context().list_tasks(request).await?.into_inner().tasks;
+    let tasks = gateway.services.context.list_tasks(request).await?.into_inner().tasks;
     let next = tasks.get(PAGE as usize - 1).map(|last| last.id.clone());
     Ok(axum::Json(Tasks { tasks: tasks.into_iter().map(Task::from).collect(), next }))
 }
@@ -86,7 +86,7 @@ pub async fn close(
 impl Gateway {
     pub(crate) async fn close_task(&self, id: String, cancelled: bool) -> Result<vera_proto::Task, ApiError> {
         let announce = self.settings.connections.announces();
-        let task = self.services.context().close_task(CloseTaskRequest { id, cancelled, announce }).await?;
+        let task = self.services.context.close_task(CloseTaskRequest { id, cancelled, announce }).await?;
         self.settings.connections.wake(Queue::TaskEvents, announce);
         Ok(task.into_inner())
     }

@@ -104,7 +104,7 @@ pub async fn receive(
     HEARD.add(["message".into()], messages as u64);
     HEARD.add(["preference".into()], events.preferences.len() as u64);
     events.reports.iter().for_each(|report| HEARD.add([report.status().name().into()], 1));
-    let stored = gateway.services.context().record_events(events).await;
+    let stored = gateway.services.context.record_events(events).await;
     gateway.settings.connections.wake(Queue::Inbox, messages > 0);
     Ok(stored.map(drop)?)
 }

@@ -64,13 +64,13 @@ pub fn start(gateway: &Shared, whatsapp: &Arc<WhatsApp>, shutdown: &Shutdown) {
 
 impl Gateway {
     async fn deliver(&self, graph: &Graph, outgoing: Outgoing) -> Result<Next, Next> {
-        let dispatch = self.step(self.services.context().start_delivery(outgoing)).await?;
+        let dispatch = self.step(self.services.context.start_delivery(outgoing)).await?;
         let status = match dispatch.delivery.as_ref().map_or(DeliveryStatus::Unknown, |delivery| delivery.status()) {
             DeliveryStatus::Queued => return Ok(Next::Wait(dispatch.wait_seconds)),
             DeliveryStatus::Sending => {
                 let report = graph.send(&dispatch, self.settings.deadline()).await;
                 let (status, events) = (report.status(), Events { reports: vec![report], ..Events::default() });
-                self.step(self.services.context().record_events(events)).await?;
+                self.step(self.services.context.record_events(events)).await?;
                 status
             }
             settled => settled,
@@ -81,7 +81,7 @@ impl Gateway {
 
     /// Every step is safe to repeat, so a message is answered once however often this is cut short.
     async fn hear(&self, message: Received) -> Result<Next, Next> {
-        let conversation = self.step(self.services.context().route_message(message.clone())).await?;
+        let conversation = self.step(self.services.context.route_message(message.clone())).await?;
         let (recipient, is_start) = (conversation.recipient.unwrap_or_default(), opt_out::is_opt_in(&message.text));
         let reply = Reply {
             now: message.at,
@@ -97,7 +97,7 @@ impl Gateway {
         if is_start || matches!(intent, Intent::OptOut | Intent::OptIn) {
             let (user, stop, recipient) = (message.user, intent == Intent::OptOut, Some(recipient));
             let preferences = vec![Preference { user, at: message.at, stop, marketing_only: false, recipient }];
-            self.step(self.services.context().record_events(Events { preferences, ..Events::default() })).await?;
+            self.step(self.services.context.record_events(Events { preferences, ..Events::default() })).await?;
         }
         Ok(Next::Done)
     }

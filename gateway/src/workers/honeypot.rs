@@ -15,7 +15,7 @@ static ACTIVE: LazyLock<Gauges<0>> =
 
 pub async fn keep_gauge(gateway: Shared, shutdown: Shutdown) {
     loop {
-        let context = gateway.services.context();
+        let context = &gateway.services.context;
         let count = context.count_active_honeypots(Nothing {});
         if let Some(active) = attempt("count the honeypot's sessions", gateway.settings.deadline(), count).await {
             ACTIVE.with([]).set(active.count.into());

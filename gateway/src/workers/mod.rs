@@ -40,7 +40,7 @@ async fn keep_retention(gateway: Shared, shutdown: Shutdown) {
     let mut pause = FIRST_SWEEP;
     while shutdown.pause(pause).await {
         pause = SWEEP_INTERVAL;
-        let context = gateway.services.context();
+        let context = &gateway.services.context;
         tokio::select! {
             swept = deadline::within(SWEEP_INTERVAL, context.sweep(Nothing {})) => match swept {
                 Ok(Ok(erased)) => tracing::info!(erased = ?erased.get_ref(), "swept what had outlived retention"),

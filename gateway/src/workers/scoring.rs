@@ -10,9 +10,9 @@ use super::attempt;
 use crate::{Gateway, Shared};
 
 const CAPACITY: usize = 16_384;
-const BATCH: usize = 256;
-/// Lets a batch gather.
-const PAUSE: Duration = Duration::from_millis(10);
+const BATCH: usize = 512;
+/// Lets a batch gather, since storing one takes a commit in each partition.
+const PAUSE: Duration = Duration::from_millis(200);
 /// A model may be doing the scoring.
 const BUDGET: Duration = Duration::from_mins(2);
 
@@ -76,12 +76,12 @@ impl Gateway {
     async fn score(&self, mut jobs: Vec<Job>) -> Option<()> {
         let samples = jobs.iter_mut().map(|job| std::mem::take(&mut job.sample)).collect();
         let request = ScoreRequest { samples, llm_paused: self.spend.is_capped() };
-        let scored = attempt("score messages", BUDGET, self.services.guardrail().score(request)).await?;
+        let scored = attempt("score messages", BUDGET, self.services.guardrail.score(request)).await?;
         self.note_llm_use(scored.llm);
         self.tally_scores(&jobs, &scored.scores);
         let turns = jobs.into_iter().zip(scored.scores);
         let turns = turns.map(|(job, scores)| ScoredTurn { turn: Some(job.turn), scores: Some(scores) }).collect();
-        let context = self.services.context();
+        let context = &self.services.context;
         attempt("store scores", self.settings.deadline(), context.record_scores(RecordScoresRequest { turns }))
             .await
             .map(drop)

@@ -89,7 +89,7 @@ impl Gateway {
         if self.spend.today().known && self.spend.health().is_none() {
             return;
         }
-        let context = self.services.context();
+        let context = &self.services.context;
         let read = context.get_counts(GetCountsRequest { days: 1 });
         let Some(counts) = attempt("read the day's spend", self.settings.deadline(), read).await else { return };
         let mut state = self.spend.today();

@@ -39,8 +39,7 @@ impl Gateway {
         }
         let items = amounts.clone().into_iter().map(|((day, arm, name), amount)| Count { day, arm, name, amount });
         let counts = Counts { items: items.collect() };
-        if attempt("store the counts", self.settings.deadline(), self.services.context().tally(counts)).await.is_none()
-        {
+        if attempt("store the counts", self.settings.deadline(), self.services.context.tally(counts)).await.is_none() {
             let mut kept = self.tally.amounts();
             amounts.into_iter().for_each(|(key, amount)| *kept.entry(key).or_default() += amount);
         }

@@ -1,7 +1,7 @@
 //! Weighing the model's odds against the cues. The costlier a mistake, the more an intent needs.
 
 use vera_classifier::Prediction;
-use vera_domain::{emergency, opt_out, phrases::Hit};
+use vera_domain::{emergency, opt_out, phrases::Hit, text::SHORTEST_SCAM};
 use vera_proto::Intent;
 
 use super::{Cue, Message, Sense, Setting, Sign, Topic};
@@ -14,7 +14,7 @@ const EVEN: f32 = 0.5;
 /// What the model needs to act with no cue behind it, or against one.
 const SURE: f32 = 0.75;
 const CERTAIN: f32 = 0.9;
-/// Few canned greetings, and no scam worth a warning, have fewer words.
+/// Few canned greetings have fewer words.
 const SENTENCE: usize = 6;
 
 pub struct Evidence<'a> {
@@ -122,7 +122,7 @@ impl Evidence<'_> {
         let is_ordinary = !matches!(self.odds.best(), ("scam_check" | "off_topic" | "inform", _) | (_, ..EVEN));
         let is_supported = !is_ordinary || (has_bait && self.chance(&["auto_reply"]) < CERTAIN);
         self.setting.scam >= f64::from(if has_bait { EVEN } else { CERTAIN })
-            && self.message.words.len() >= SENTENCE
+            && self.message.words.len() >= SHORTEST_SCAM
             && (is_supported || self.chance(&["scam_check"]) > LIKELY)
     }
 
