@@ -14,6 +14,9 @@ use vera_composer::understanding;
 use vera_guardrail::scam::training as scam;
 use vera_runtime::files;
 
+/// At most. More would crowd out the bank alerts and adverts, which are the innocent messages that look like scams.
+const REPLIES_IN_SCAM_TRAINING: usize = 8000;
+
 #[derive(clap::Args)]
 pub struct Train {
     /// More messages for the scam detector: JSONL rows of `message`, `language` and `ground_truth.label`
@@ -65,7 +68,9 @@ impl Train {
         let intents = corpus::read(&folder.join("intents"))?;
         let mut messages = corpus::read(&folder.join("scams"))?;
         // A merchant's replies are innocent, except those that quote a scam to ask about it.
-        messages.extend(intents.iter().filter(|line| line.label != "scam_check").cloned());
+        let replies: Vec<_> = intents.iter().filter(|line| line.label != "scam_check").cloned().collect();
+        let some_replies: Vec<_> =
+            replies.iter().step_by(replies.len() / REPLIES_IN_SCAM_TRAINING + 1).cloned().collect();
         for file in &self.files {
             messages.extend(read_rows(file)?);
         }
@@ -73,8 +78,8 @@ impl Train {
         for model in all.iter().filter(|model| self.only.is_empty() || self.only.contains(model)) {
             let (path, trained) = match model {
                 Model::Intent => (understanding::MODEL_PATH, understanding::train(&intents)?),
-                Model::Language => (language::MODEL_PATH, language::train(&messages)?),
-                Model::Scam => (scam::DETECTOR_PATH, scam::detector(&messages)?),
+                Model::Language => (language::MODEL_PATH, language::train(&[&messages[..], &replies].concat())?),
+                Model::Scam => (scam::DETECTOR_PATH, scam::detector(&[&messages[..], &some_replies].concat())?),
                 Model::ScamType => (scam::TYPES_PATH, scam::types(&messages)?),
             };
             let target = self.checkout.join(path);
