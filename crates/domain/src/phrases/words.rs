@@ -28,18 +28,32 @@ pub fn split(message: &str) -> Vec<Word> {
     while let Some(first) = message[start..].chars().next() {
         let span = start..start + token_length(&message[start..], first);
         start = span.end;
-        let after_title = first == '.' && words.last().is_some_and(|last: &Word| matches!(&*last.key, "dr" | "rs"));
+        let shortens = first == '.' && ends_in_short_form(&mut words);
         let stands_alone = first == '?' || is_emoji(first);
         if stands_alone || text::is_word_part(first) || matches!(first, '₹' | '%' | '@') {
             clause += usize::from(stands_alone);
             words.push(Word { key: key(&message[span.clone()]), span, clause, quoted: false });
             clause += usize::from(stands_alone);
-        } else if matches!(first, '.' | ',' | '!' | ';' | '।' | '\n' | '…' | '—') && !after_title {
+        } else if matches!(first, '.' | ',' | '!' | ';' | '।' | '\n' | '…' | '—') && !shortens {
             clause += 1;
         }
     }
     mark_quoted(message, &mut words);
     words
+}
+
+/// Whether a full stop here ends a short form rather than a clause. The "no." of "our phone no." becomes "number".
+fn ends_in_short_form(words: &mut [Word]) -> bool {
+    const HAS_A_NUMBER: [&str; 10] =
+        ["my", "our", "wrong", "phone", "ph", "mobile", "mob", "whatsapp", "contact", "landline"];
+    match words {
+        [.., owner, last] if last.key == "no" && last.clause == owner.clause && HAS_A_NUMBER.contains(&&*owner.key) => {
+            last.key = "number".into();
+            true
+        }
+        [.., last] => matches!(&*last.key, "dr" | "rs"),
+        [] => false,
+    }
 }
 
 fn mark_quoted(message: &str, words: &mut [Word]) {
@@ -95,6 +109,13 @@ mod tests {
         let expected: [&[&str]; 5] =
             [&["dont", "send"], &["rs", "1,499", "at", "6:30", "pm"], &["?"], &["हां", "जरूर"], &["👍"]];
         assert_eq!(keys, expected);
+    }
+
+    #[test]
+    fn a_short_form_of_number_is_not_a_no() {
+        let keys = |message| split(message).into_iter().map(|word| (word.key, word.clause)).collect::<Vec<_>>();
+        assert_eq!(keys("add our phone no. below"), keys("add our phone number below"));
+        assert_eq!(keys("phone? no. Thanks")[2].0, "no");
     }
 
     #[test]

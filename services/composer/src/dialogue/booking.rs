@@ -93,8 +93,10 @@ impl Turn<'_> {
             (Intent::Accept | Intent::SlotPick, Choice::None) => self.customer_accepts(),
             (Intent::Accept | Intent::SlotPick, _) => self.ask_which(),
             _ if message.shows(&[Sign::Symptom]) => self.refer_to_a_person(),
-            // "Less chilli, please" is a wish about what they have asked for.
+            // "Less chilli, please" is a wish about what they have asked for. After an emergency, nobody is asked to
+            // explain themselves.
             _ if matches!(intent, Intent::Inform | Intent::Edit)
+                || self.has_said("reply.emergency")
                 || (self.is_expected() && message.shows(&[Sign::Change])) =>
             {
                 self.pass_on(TaskKind::Handoff, "The customer wrote");

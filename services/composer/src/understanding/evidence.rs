@@ -129,7 +129,10 @@ impl Evidence<'_> {
     fn is_canned(&self) -> bool {
         let phrases = self.message.signs().filter(|sign| *sign == Sign::Canned).count();
         let is_stuck = self.setting.repeats >= 2 && self.message.words.len() >= SENTENCE && !self.has(Cue::Personal);
-        is_stuck || (phrases >= 2 && self.chance(&["auto_reply"]) > LIKELY)
+        // One personal word, such as "but", turns set phrases into courtesies. Nobody types three of them.
+        let courtesies = self.message.signs().filter(|sign| *sign == Sign::Courtesy).count();
+        let is_formula = courtesies >= 3 && !self.message.says_yes() && !self.message.asks();
+        is_stuck || is_formula || (phrases >= 2 && self.chance(&["auto_reply"]) > LIKELY)
     }
 
     pub fn by_model(&self) -> (Intent, f32) {
