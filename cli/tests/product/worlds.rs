@@ -1,4 +1,4 @@
-//! Two worlds of other trades, new kinds and damaged fields, against their model-labelled expectations.
+//! Worlds of other trades, new kinds and damaged fields, against their model-labelled expectations.
 
 use serde_json::Value;
 
@@ -7,8 +7,8 @@ use crate::harness::{NOW, run};
 const WORLDS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/worlds");
 
 #[test]
-fn every_trigger_of_both_worlds_is_sent_with_its_key_facts_or_held_back() {
-    for world in ["trades", "unseen"] {
+fn every_trigger_of_each_world_is_sent_with_its_key_facts_or_held_back() {
+    for world in ["services", "trades", "unseen"] {
         let expected: Value =
             serde_json::from_slice(&std::fs::read(format!("{WORLDS}/{world}.expect.json")).unwrap()).unwrap();
         let (_, rows, errors) = run(&["compose", &format!("{WORLDS}/{world}.json"), "--now", NOW, "--out", "-"]);
