@@ -12,7 +12,11 @@ scratch=$(mktemp -d "$(dirname "$vera")/versus.XXXXXX")
 pids=()
 
 stop() {
-  ((${#pids[@]} == 0)) || { kill "${pids[@]}"; wait "${pids[@]}" || true; }
+  # The last to start goes first, so that each part can still reach those that it needs.
+  for pid in "${pids[@]}"; do
+    kill "$pid"
+    wait "$pid" || true
+  done
   pids=()
   rm -rf "$scratch/data"
 }
@@ -20,7 +24,7 @@ trap 'stop; rm -rf "$scratch"' EXIT
 
 spawn() {
   "$@" >/dev/null &
-  pids+=($!)
+  pids=("$!" "${pids[@]}")
 }
 
 await() {
