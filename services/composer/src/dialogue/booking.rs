@@ -78,7 +78,7 @@ impl Turn<'_> {
             {
                 self.answer()
             }
-            (Intent::Reschedule, Choice::None)
+            (Intent::Reschedule | Intent::Unclear, Choice::None)
                 if self.is_expected() && message.shows(&[Sign::Refuse]) && !message.shows(&[Sign::Rebook]) =>
             {
                 self.customer_declines()
