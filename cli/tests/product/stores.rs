@@ -128,8 +128,8 @@ async fn one_racing_writer_wins_and_every_increment_counts(store: &Store) {
     };
     assert_eq!(race(true).await.into_iter().filter(|won| *won.as_ref().unwrap()).count(), 1);
     race(false).await;
-    let [count] = store.read_array(&[key("count")]).await.unwrap();
-    assert_eq!(decode_count(&count.unwrap()), 102);
+    let shares = store.read(&Vec::from_iter(Partition::all().map(|at| key("count").moved_to(at)))).await.unwrap();
+    assert_eq!(shares.iter().flatten().map(|share| decode_count(share)).sum::<i64>(), 102);
 }
 
 async fn a_large_change_is_applied_in_order(store: &Store) {

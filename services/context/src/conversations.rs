@@ -153,7 +153,7 @@ impl Context {
         scored.sort_by_cached_key(|(place, ..)| place.home());
         let commits = scored.chunk_by(|one, other| one.0.home() == other.0.home()).map(|group| async move {
             // A conversation may have been erased while its message waited to be scored.
-            let present = self.store.read(&group.iter().map(|(place, ..)| place.by_id()).collect::<Vec<_>>()).await?;
+            let present = self.store.read(&group.iter().map(|(place, ..)| place.head()).collect::<Vec<_>>()).await?;
             let mut change = Change::default();
             for ((place, number, scores), _) in group.iter().zip(present).filter(|(_, present)| present.is_some()) {
                 change.put(place.scores(*number), *scores);

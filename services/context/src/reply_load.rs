@@ -1,5 +1,6 @@
 //! The first half of a reply: who wrote, and about what.
 
+use futures_util::future::try_join3;
 use vera_domain::{Customer, Loose, Trigger};
 use vera_proto::{Case, Conversation, LoadReplyRequest, LoadReplyResponse, Person, Recipient, Scope, StoredContext};
 use vera_runtime::situation;
@@ -15,20 +16,31 @@ impl Context {
     pub(crate) async fn load_reply(&self, mut request: LoadReplyRequest) -> Result<LoadReplyResponse, Error> {
         let recipient = self.sender(&request).await?;
         let place = Place { id: &request.conversation_id, recipient: &recipient };
-        let keys = [keys::person(&recipient), place.head(), place.retry(request.retry_key)];
-        let [person, conversation, retry] = self.store.read_array(&keys).await?;
-        if let Some(number) = decode(&retry)? {
+        let keys = [keys::person(&recipient), place.head(), keys::context(Scope::Merchant, &recipient.merchant_id)];
+        let [person, head, merchant] = self.store.read_array(&keys).await?;
+        let (person, head) = (decode::<Person>(&person)?.unwrap_or_default(), decode::<Conversation>(&head)?);
+        let merchant = decode::<StoredContext>(&merchant)?.and_then(|merchant| merchant.document);
+
+        // These three need nothing from each other, so on Redis they share a trip.
+        let has_turns = head.is_some();
+        let retry = async { if has_turns { self.store.get(place.retry(request.retry_key)).await } else { Ok(None) } };
+        let batch =
+            self.batch(request.now, vec![Case { merchant, inbound: request.inbound.take(), ..Case::default() }]);
+        let topic = async {
+            let mut conversation = match head {
+                Some(conversation) => conversation,
+                None => self.continuing(place, &person).await?,
+            };
+            let (case, _) = self.case_without_merchant(&mut conversation, &person, request.now).await?;
+            Ok((case, conversation))
+        };
+        let (retry, mut cases, (case, conversation)) = try_join3(retry, batch, topic).await?;
+        if let Some(number) = retry {
             return Ok(LoadReplyResponse { answered: self.store.get(place.turn(number)).await?, ..Default::default() });
         }
-        let person: Person = decode(&person)?.unwrap_or_default();
-        let mut conversation = match decode(&conversation)? {
-            Some(conversation) => conversation,
-            None => self.continuing(place, &person).await?,
-        };
-        let (mut case, _) = self.case_for(&mut conversation, &person, request.now).await?;
-        case.inbound = request.inbound.take();
-        let cases = Some(self.batch(request.now, vec![case]).await?);
-        Ok(LoadReplyResponse { answered: None, cases, conversation: Some(conversation) })
+        let Case { merchant, category, inbound, .. } = cases.items.pop().unwrap_or_default();
+        cases.items.push(Case { merchant, category, inbound, ..case });
+        Ok(LoadReplyResponse { answered: None, cases: Some(cases), conversation: Some(conversation) })
     }
 
     /// Fills in the ids that the caller left out. Someone who cannot be identified is known by the conversation, so
@@ -80,13 +92,21 @@ impl Context {
         person: &Person,
         now: i64,
     ) -> Result<(Case, Freshness), Error> {
+        let (case, freshness) = self.case_without_merchant(conversation, person, now).await?;
+        let merchant =
+            self.document(Scope::Merchant, &Place::of(&conversation.reference).recipient.merchant_id).await?;
+        Ok((Case { merchant, ..case }, freshness))
+    }
+
+    async fn case_without_merchant(
+        &self,
+        conversation: &mut Conversation,
+        person: &Person,
+        now: i64,
+    ) -> Result<(Case, Freshness), Error> {
         let recipient = Place::of(&conversation.reference).recipient.clone();
-        let keys = [
-            keys::context(Scope::Merchant, &recipient.merchant_id),
-            keys::context(Scope::Trigger, &conversation.trigger_id),
-        ];
-        let [merchant, trigger] = self.store.read_array(&keys).await?;
-        let StoredContext { document: trigger, delivered_at, .. } = decode(&trigger)?.unwrap_or_default();
+        let trigger = self.store.get(keys::context(Scope::Trigger, &conversation.trigger_id)).await?;
+        let StoredContext { document: trigger, delivered_at, .. } = trigger.unwrap_or_default();
         let json = situation::parse(trigger.as_ref());
         let view = Trigger(Loose(&json));
         // A later version of a trigger may be about someone else.
@@ -94,7 +114,6 @@ impl Context {
             && (!recipient.is_customer() || view.customer_id() == Some(&recipient.customer_id));
         let freshness = policy::freshness(view, delivered_at, now);
         let mut case = Case {
-            merchant: decode::<StoredContext>(&merchant)?.and_then(|merchant| merchant.document),
             trigger: trigger.filter(|_| still_theirs),
             replay: freshness == Freshness::Replay,
             history: Some(policy::history(person, now)),

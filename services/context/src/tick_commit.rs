@@ -111,6 +111,7 @@ fn record(change: &mut Change, person: &mut Person, opener: &Ranked, request: &C
     }
     counts::add(change, place.home(), opener.turn.at, &conversation.arm, "sent", 1);
     conversations::append(change, place, &mut conversation, opener.turn);
+    change.expect_read(place.head());
     if request.deliver {
         outbox::add(change, place, opener.turn, person);
     }

@@ -1,7 +1,6 @@
 //! The store on disk. One thread writes, so all the commits that arrive during one `fsync` share the next.
 
 use std::{
-    collections::BTreeMap,
     fs::DirBuilder,
     os::unix::fs::DirBuilderExt,
     path::Path,
@@ -18,7 +17,10 @@ use fjall::{
 use tempfile::TempDir;
 use tokio::sync::oneshot;
 
-use super::{Change, Entry, Key, Range, Write, decode_count, view::View};
+use super::{
+    Change, Entry, Key, Partition, Range, Write, decode_count,
+    view::{Pending, View},
+};
 use crate::Error;
 
 const BLOCK_CACHE: u64 = 64 << 20;
@@ -105,13 +107,10 @@ struct Writer {
     view: Arc<View>,
 }
 
-/// What the commits of one group have written so far. `None` is a deletion.
-type Pending = BTreeMap<Key, Option<Bytes>>;
-
 impl Writer {
     fn run(&self, inbox: &mpsc::Receiver<Order>) {
         while let Ok(first) = inbox.recv() {
-            let (mut pending, mut answers) = (Pending::new(), Vec::new());
+            let (mut pending, mut answers) = (Pending::default(), Vec::new());
             for order in [first].into_iter().chain(inbox.try_iter().take(LARGEST_GROUP)) {
                 answers.push(match order {
                     Order::Commit(change, answer) => (answer, self.stage(change, &mut pending)),
@@ -134,26 +133,28 @@ impl Writer {
             }
         }
         // Every read comes first, so that one that fails leaves no half of the change behind.
-        let mut counters = Pending::new();
-        for (key, _) in change.writes.iter().filter(|(_, write)| matches!(write, Write::Add(_))) {
-            counters.insert(key.clone(), self.current(key, pending)?);
-        }
-        pending.extend(counters);
+        let mut writes = Vec::with_capacity(change.writes.len());
         for (key, write) in change.writes {
-            let value = pending.entry(key).or_default();
-            *value = match write {
-                Write::Put(bytes) => Some(bytes),
-                Write::Delete => None,
+            writes.push(match write {
+                Write::Put(bytes) => (key, Some(bytes)),
+                Write::Delete => (key, None),
                 Write::Add(amount) => {
-                    Some(decode_count(value.as_deref().unwrap_or_default()).saturating_add(amount).to_string().into())
+                    // In one partition, a whole group of commits leaves one new version of a counter.
+                    let key = key.moved_to(Partition::FIRST);
+                    let earlier =
+                        writes.iter().rfind(|(written, _)| *written == key).map(|(_, count)| Option::clone(count));
+                    let count = earlier.map_or_else(|| self.current(&key, pending), Ok)?.unwrap_or_default();
+                    (key, Some(decode_count(&count).saturating_add(amount).to_string().into()))
                 }
-            };
+            });
         }
+        pending.values.extend(writes);
+        pending.read_soon.extend(change.read_soon);
         Ok(true)
     }
 
     fn current(&self, key: &Key, pending: &Pending) -> fjall::Result<Option<Bytes>> {
-        match pending.get(key) {
+        match pending.values.get(key) {
             Some(value) => Ok(value.clone()),
             None => Ok(self.view.read(std::slice::from_ref(key))?.pop().flatten()),
         }
@@ -162,7 +163,7 @@ impl Writer {
     /// Readers see a batch only once it is on disk.
     fn flush(&self, pending: Pending) -> fjall::Result<()> {
         let mut batch = self.database.batch().durability(Some(PersistMode::SyncData));
-        for (key, value) in &pending {
+        for (key, value) in &pending.values {
             match value {
                 Some(value) => batch.insert(&self.records, key.bytes(), &value[..]),
                 None => batch.remove(&self.records, key.bytes()),
@@ -172,7 +173,7 @@ impl Writer {
     }
 
     fn clear(&self, pending: &mut Pending) -> fjall::Result<bool> {
-        pending.clear();
+        *pending = Pending::default();
         self.records.clear()?;
         self.view.reset(self.database.snapshot());
         self.database.persist(PersistMode::SyncData).map(|()| true)

@@ -78,6 +78,11 @@ impl Key {
         Partition(self.0.first().copied().unwrap_or_default())
     }
 
+    pub fn moved_to(mut self, partition: Partition) -> Self {
+        self.0.iter_mut().take(1).for_each(|first| *first = partition.0);
+        self
+    }
+
     pub fn bytes(&self) -> &[u8] {
         &self.0
     }

@@ -31,6 +31,7 @@ pub enum Store {
 pub struct Change {
     guards: Vec<(Key, Option<Bytes>)>,
     writes: Vec<(Key, Write)>,
+    read_soon: Vec<Key>,
 }
 
 #[derive(Debug)]
@@ -59,8 +60,14 @@ impl Change {
         self.writes.push((key, Write::Delete));
     }
 
+    /// A counter is read as the sum of its key in every partition, so a store may add to any of them.
     pub fn add(&mut self, key: Key, amount: i64) {
         self.writes.push((key, Write::Add(amount)));
+    }
+
+    /// Says that a key which this change writes is worth keeping in memory.
+    pub fn expect_read(&mut self, key: Key) {
+        self.read_soon.push(key);
     }
 }
 

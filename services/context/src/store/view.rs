@@ -1,6 +1,9 @@
 //! What readers of the store on disk see: whole commits only, and the keys in recent use from memory.
 
-use std::sync::{PoisonError, RwLock};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::{PoisonError, RwLock},
+};
 
 use bytes::Bytes;
 use fjall::{Keyspace, Readable, Snapshot};
@@ -20,6 +23,14 @@ pub struct View {
     latest: RwLock<Snapshot>,
     /// A flow reads the same keys when it loads, when it commits and when its guards are checked.
     recent: Cache<Key, Option<Bytes>, BySize>,
+}
+
+/// What the commits of one group have written so far.
+#[derive(Default)]
+pub struct Pending {
+    /// `None` is a deletion.
+    pub values: BTreeMap<Key, Option<Bytes>>,
+    pub read_soon: BTreeSet<Key>,
 }
 
 #[derive(Clone)]
@@ -64,11 +75,11 @@ impl View {
     }
 
     /// Moves on to a snapshot that differs by these writes.
-    pub fn advance(&self, snapshot: Snapshot, writes: impl IntoIterator<Item = (Key, Option<Bytes>)>) {
+    pub fn advance(&self, snapshot: Snapshot, writes: Pending) {
         let mut latest = self.latest.write().unwrap_or_else(PoisonError::into_inner);
-        for (key, value) in writes {
+        for (key, value) in writes.values {
             // Most of what is written, such as a turn, is seldom read.
-            if self.recent.remove(&key).is_some() {
+            if self.recent.remove(&key).is_some() || writes.read_soon.contains(&key) {
                 self.recent.insert(key, value);
             }
         }
