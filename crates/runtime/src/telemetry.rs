@@ -11,7 +11,12 @@ use opentelemetry_otlp::{ExporterBuildError, SpanExporter};
 use opentelemetry_sdk::{Resource, propagation::TraceContextPropagator, trace::SdkTracerProvider};
 use tracing::{Metadata, Span};
 use tracing_opentelemetry::OpenTelemetrySpanExt;
-use tracing_subscriber::{EnvFilter, filter::FilterExt, filter::filter_fn, fmt, prelude::*};
+use tracing_subscriber::{
+    EnvFilter,
+    filter::{FilterExt, LevelFilter, filter_fn},
+    fmt,
+    prelude::*,
+};
 
 use crate::web;
 
@@ -29,11 +34,13 @@ pub fn start(service: &'static str) -> Result<Telemetry, ExporterBuildError> {
     let logs = fmt::layer().with_writer(std::io::stderr);
     let logs = if std::io::stderr().is_terminal() { logs.boxed() } else { logs.json().flatten_event(true).boxed() };
     let level = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("warn,vera=info"));
+    // Without a ceiling, each of h2's many trace events would be put to the filters, at every request.
+    let ceiling = level.max_level_hint().unwrap_or(LevelFilter::TRACE).max(LevelFilter::INFO);
     let logs = logs.with_filter(filter_fn(|callsite| callsite.is_event()).and(level));
     // A span that nothing exports is never made.
     let exported = provider.is_some();
     let wanted = filter_fn(move |callsite| callsite.is_event() || (exported && is_ours(callsite)));
-    tracing_subscriber::registry().with(logs).with(traces).with(wanted).init();
+    tracing_subscriber::registry().with(logs).with(traces).with(wanted).with(ceiling).init();
     Ok(Telemetry(provider))
 }
 

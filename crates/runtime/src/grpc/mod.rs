@@ -1,6 +1,7 @@
 //! gRPC plumbing: the same traced, timed and deadline-bound hop, in one process or over the network.
 
 mod clients;
+mod gather;
 mod link;
 mod replicas;
 mod server;

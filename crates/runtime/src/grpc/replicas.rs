@@ -11,13 +11,16 @@ use std::{
 
 use http::{HeaderValue, Request, Response, header::AUTHORIZATION};
 use http_body_util::{BodyExt, Full};
+use hyper_util::rt::TokioIo;
+use tokio::net::TcpStream;
 use tonic::{
     Status,
     body::Body,
     transport::{Channel, Endpoint},
 };
-use tower::{BoxError, ServiceExt};
+use tower::{BoxError, ServiceExt, service_fn};
 
+use super::gather;
 use crate::{Shutdown, deadline, telemetry};
 
 const DNS_INTERVAL: Duration = Duration::from_secs(1);
@@ -106,7 +109,11 @@ impl Replica {
     fn connect(address: SocketAddr) -> Option<Arc<Self>> {
         let endpoint = Endpoint::from_shared(format!("http://{address}")).ok()?;
         let endpoint = endpoint.connect_timeout(PATIENCE).http2_keep_alive_interval(PATIENCE);
-        let channel = endpoint.keep_alive_timeout(PATIENCE * 2).connect_lazy();
+        // No shutdown waits for a caller's connection: each call has waited for its answer.
+        let connect = service_fn(move |_| async move {
+            gather::writes(TcpStream::connect(address).await?, &Shutdown::default()).map(TokioIo::new)
+        });
+        let channel = endpoint.keep_alive_timeout(PATIENCE * 2).connect_with_connector_lazy(connect);
         Some(Arc::new(Self { address, channel, failed_at: Mutex::new(None) }))
     }
 

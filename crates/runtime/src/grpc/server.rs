@@ -7,6 +7,7 @@ use std::{
 };
 
 use axum::routing::get;
+use futures_util::StreamExt;
 use http::{HeaderMap, Request, Response};
 use prometheus_client::metrics::gauge::Gauge;
 use tokio::net::TcpListener;
@@ -14,7 +15,7 @@ use tonic::{Code, Status, body::Body, service::Routes, transport::server::TcpInc
 use tower::{BoxError, ServiceExt, service_fn};
 use tracing::Instrument;
 
-use super::{Call, LABELS, Server, code_of, method_of};
+use super::{Call, LABELS, Server, code_of, gather, method_of};
 use crate::{
     Shutdown, deadline,
     metrics::{self, Gauges, Histograms, LATENCY_BUCKETS},
@@ -68,7 +69,8 @@ pub async fn serve<S: Server>(
         health.set_not_serving::<S>().await;
     };
     let server = tonic::transport::Server::builder().accept_http1(true).add_routes(router.into());
-    Ok(server.serve_with_incoming_shutdown(TcpIncoming::from(listener).with_nodelay(Some(true)), stopping).await?)
+    let incoming = TcpIncoming::from(listener).map(|socket| gather::writes(socket?, &shutdown));
+    Ok(server.serve_with_incoming_shutdown(incoming, stopping).await?)
 }
 
 async fn handle<S: Server>(service: S, request: Request<Body>) -> Response<Body> {
