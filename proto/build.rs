@@ -12,7 +12,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     let descriptors = protox::compile(files, ["."])?;
     fs::write(PathBuf::from(env::var("OUT_DIR")?).join("descriptors.bin"), descriptors.encode_to_vec())?;
     let services = WithRpcList(tonic_prost_build::configure().build_transport(false).service_generator());
-    prost_build::Config::new().bytes(["."]).service_generator(Box::new(services)).compile_fds(descriptors)?;
+    // A dialogue is half the size of each message that holds one, and a flow moves those many times.
+    prost_build::Config::new()
+        .bytes(["."])
+        .boxed("dialogue")
+        .service_generator(Box::new(services))
+        .compile_fds(descriptors)?;
     Ok(())
 }
 

@@ -11,7 +11,7 @@ macro_rules! named {
     ($($kind:ty => $prefix:literal),* $(,)?) => {$(
         impl Named for $kind {
             fn name(self) -> String {
-                self.as_str_name().trim_start_matches($prefix).to_ascii_lowercase()
+                self.as_str_name().strip_prefix($prefix).unwrap_or_default().to_ascii_lowercase()
             }
         }
     )*};

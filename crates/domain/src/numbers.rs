@@ -2,9 +2,10 @@
 
 /// Reads a string that holds one number and at most its unit: "4,999", "Rs. 299/-", "-35%".
 pub fn parse(text: &str) -> Option<f64> {
-    let bare = ["₹", "Rs.", "Rs", "INR"].iter().fold(text.trim(), |rest, sign| rest.trim_start_matches(sign));
-    let bare = bare.trim_end_matches("/-").trim_end_matches('%').trim();
-    bare.replace(',', "").parse().ok().filter(|number: &f64| number.is_finite())
+    let bare = ["₹", "Rs.", "Rs", "INR"].iter().fold(text.trim(), |rest, sign| rest.strip_prefix(sign).unwrap_or(rest));
+    let bare = bare.strip_suffix("/-").unwrap_or(bare).trim_end_matches('%').trim();
+    let number = if bare.contains(',') { bare.replace(',', "").parse() } else { bare.parse() };
+    number.ok().filter(|number: &f64| number.is_finite())
 }
 
 /// With Indian grouping and at most two decimals: 150000 is "1,50,000".

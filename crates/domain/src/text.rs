@@ -39,6 +39,7 @@ pub fn fold(text: &str) -> String {
 #[inline]
 pub fn is_word_part(letter: char) -> bool {
     match letter {
+        ..='\u{7f}' => letter.is_ascii_alphanumeric(),
         '।' | '॥' | '₹' => false,
         '\u{900}'..='\u{dff}' => true,
         _ => letter.is_alphanumeric(),

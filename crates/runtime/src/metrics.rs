@@ -4,13 +4,14 @@
 
 use std::{
     borrow::Cow,
+    hash::{Hash, Hasher},
     sync::{LazyLock, Mutex, PoisonError, atomic::AtomicU64},
     time::Duration,
 };
 
 use axum::{http::header::CONTENT_TYPE, response::IntoResponse};
 use prometheus_client::{
-    encoding::text::encode,
+    encoding::{EncodeLabelSet, LabelSetEncoder, text::encode},
     metrics::{
         counter::Counter,
         exemplar::HistogramWithExemplars,
@@ -19,6 +20,7 @@ use prometheus_client::{
     },
     registry::{Metric, Registry},
 };
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::telemetry;
 
@@ -29,7 +31,6 @@ pub const LATENCY_BUCKETS: &[f64] =
 static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(Mutex::default);
 
 pub type Label = Cow<'static, str>;
-type Labels<const N: usize> = [(&'static str, Label); N];
 type Histogram = HistogramWithExemplars<[(&'static str, String); 1]>;
 
 /// Exported with `_total` after its name.
@@ -39,6 +40,22 @@ pub struct Gauges<const N: usize>([&'static str; N], Family<Labels<N>, Gauge<f64
 
 /// Each observation carries the current trace as an exemplar, so that a dashboard can link to it.
 pub struct Histograms<const N: usize>([&'static str; N], Family<Labels<N>, Histogram, Buckets>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Labels<const N: usize>([(&'static str, Label); N]);
+
+/// A request takes several measures, and a family's own hasher is slow on the names and values in full.
+impl<const N: usize> Hash for Labels<N> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_u64(self.0.iter().fold(0, |seed, (_, value)| xxh3_64_with_seed(value.as_bytes(), seed)));
+    }
+}
+
+impl<const N: usize> EncodeLabelSet for Labels<N> {
+    fn encode(&self, encoder: &mut LabelSetEncoder) -> std::fmt::Result {
+        self.0.encode(encoder)
+    }
+}
 
 #[derive(Clone)]
 struct Buckets(&'static [f64]);
@@ -100,5 +117,5 @@ fn registered<M: Metric + Clone>(name: &str, help: &str, metric: M) -> M {
 
 fn labelled<const N: usize>(names: [&'static str; N], values: [Label; N]) -> Labels<N> {
     let mut names = names.into_iter();
-    values.map(|value| (names.next().unwrap_or_default(), value))
+    Labels(values.map(|value| (names.next().unwrap_or_default(), value)))
 }

@@ -11,7 +11,11 @@ use vera_runtime::web;
 use crate::{Shared, error::ApiError};
 
 pub async fn require(State(gateway): State<Shared>, request: Request, next: Next) -> Result<Response, ApiError> {
-    let headers = request.headers();
+    check(&gateway, request.headers())?;
+    Ok(next.run(request).await)
+}
+
+pub fn check(gateway: &Shared, headers: &HeaderMap) -> Result<(), ApiError> {
     match &gateway.settings.api_key {
         Some(key) if !web::bears(headers, key) => {
             Err(ApiError::new(StatusCode::UNAUTHORIZED, "unauthorized", "send the API key as `Authorization: Bearer`"))
@@ -20,7 +24,7 @@ pub async fn require(State(gateway): State<Shared>, request: Request, next: Next
         None if !gateway.settings.challenge && !is_local(headers) => {
             Err(ApiError::new(StatusCode::FORBIDDEN, "forbidden", "with no API key set, only this machine is served"))
         }
-        _ => Ok(next.run(request).await),
+        _ => Ok(()),
     }
 }
 

@@ -9,12 +9,19 @@ use axum::{
 use tokio::sync::Semaphore;
 use vera_runtime::deadline;
 
+use super::access;
 use crate::{Shared, error::ApiError, extract::BODY_LIMIT};
 
 /// A request counts once more for each so many bytes of body, which bounds memory as well as work.
 const BYTES_PER_SEAT: u64 = 128 << 10;
 
 pub async fn admit(State(gateway): State<Shared>, request: Request, next: Next) -> Result<Response, ApiError> {
+    seat(&gateway.capacity, &gateway, request, next).await
+}
+
+/// Strangers take no room. It is one layer with [`admit`], since each layer costs a request several allocations.
+pub async fn admit_known(State(gateway): State<Shared>, request: Request, next: Next) -> Result<Response, ApiError> {
+    access::check(&gateway, request.headers())?;
     seat(&gateway.capacity, &gateway, request, next).await
 }
 

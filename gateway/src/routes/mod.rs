@@ -61,10 +61,9 @@ pub fn router(gateway: Shared) -> Router {
             .route("/metrics", get(metrics::page));
     }
     timed
-        .route_layer(from_fn_with_state(gateway.clone(), admission::admit))
-        .merge(untimed)
-        // Outside admission, so that strangers take no room. Every route above this line is protected.
-        .route_layer(from_fn_with_state(gateway.clone(), access::require))
+        .route_layer(from_fn_with_state(gateway.clone(), admission::admit_known))
+        .merge(untimed.route_layer(from_fn_with_state(gateway.clone(), access::require)))
+        // Every route above this line is protected.
         .route("/v1/healthz", get(service::healthz))
         .merge(whatsapp::router(&gateway))
         // It guards its own pages, since a browser has a cookie in place of the key.

@@ -20,6 +20,7 @@ mod words;
 
 use std::{ops::Range, sync::Arc};
 
+use compact_str::CompactString;
 use foldhash::HashMap;
 pub use parse::PhraseError;
 pub use words::{Word, split};
@@ -31,9 +32,9 @@ type WordSet = Arc<[WordId]>;
 
 /// Patterns, each of which signals a cue.
 pub struct Phrasebook<Cue> {
-    words: HashMap<String, WordId>,
+    words: HashMap<CompactString, WordId>,
     /// Sorted, and none starts with another.
-    stems: Vec<(String, WordId)>,
+    stems: Vec<(CompactString, WordId)>,
     patterns: Vec<Pattern<Cue>>,
     /// The patterns that can begin at each word.
     beginning_at: Vec<Vec<usize>>,
@@ -77,7 +78,7 @@ type Known = [Option<WordId>; 2];
 
 impl<Cue> Default for Phrasebook<Cue> {
     fn default() -> Self {
-        let words = HashMap::from_iter([("#".to_owned(), NUMBER)]);
+        let words = HashMap::from_iter([("#".into(), NUMBER)]);
         Self { words, stems: Vec::new(), patterns: Vec::new(), beginning_at: vec![Vec::new()] }
     }
 }
@@ -111,8 +112,8 @@ impl<Cue: Copy> Phrasebook<Cue> {
         if word.is_number() {
             return [exact(&word.key), Some(NUMBER)];
         }
-        let nearest = self.stems[..self.stems.partition_point(|(stem, _)| *stem <= word.key)].last();
-        let stem = nearest.filter(|(stem, _)| word.key.starts_with(stem)).map(|(_, id)| *id);
+        let nearest = self.stems[..self.stems.partition_point(|(stem, _)| stem.bytes().le(word.key.bytes()))].last();
+        let stem = nearest.filter(|(stem, _)| word.key.starts_with(stem.as_str())).map(|(_, id)| *id);
         [exact(&word.key).or_else(|| exact(&undrawled(&word.key)?)), stem]
     }
 }

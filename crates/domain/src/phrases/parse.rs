@@ -101,18 +101,18 @@ impl<Cue: Copy + DeserializeOwned> Phrasebook<Cue> {
     }
 
     fn id(&mut self, word: String) -> Result<WordId, &'static str> {
-        if let Some(id) = self.words.get(&word) {
+        if let Some(id) = self.words.get(word.as_str()) {
             return Ok(*id);
         }
         let id = self.beginning_at.len() as WordId;
         if let Some(stem) = word.strip_suffix('~') {
-            if self.stems.iter().any(|(other, _)| other.starts_with(stem) || stem.starts_with(other)) {
+            if self.stems.iter().any(|(other, _)| other.starts_with(stem) || stem.starts_with(other.as_str())) {
                 return Err("a stem that overlaps another");
             }
-            self.stems.insert(self.stems.partition_point(|(other, _)| **other < *stem), (stem.to_owned(), id));
+            self.stems.insert(self.stems.partition_point(|(other, _)| **other < *stem), (stem.into(), id));
         }
         self.beginning_at.push(Vec::new());
-        self.words.insert(word, id);
+        self.words.insert(word.into(), id);
         Ok(id)
     }
 }

@@ -31,7 +31,7 @@ pub struct Turn<'a> {
     /// The guardrail blocked the first try, so nothing that they typed may be repeated, and little else is stated.
     pub plain: bool,
     /// The state of the conversation after this turn.
-    pub dialogue: Dialogue,
+    pub dialogue: Box<Dialogue>,
     pub given: Vec<(&'static str, Value<'a>)>,
     pub task: Option<TaskRequest>,
 }

@@ -179,7 +179,7 @@ impl Turn<'_> {
         };
         self.give("is_new", Value::when(is_new && offer.is_some()));
         self.give("featured", offer.and_then(|offer| self.sheet.quotable(Value::text(offer))));
-        self.give("about_trend", Value::when(self.sheet.text("trend") == Some(proposal.subject)));
+        self.give("about_trend", Value::when(self.sheet.is_the_search(&proposal.subject)));
         let named = Some(proposal.answer).filter(|answer| !answer.is_empty());
         self.give("answer", named.map(Value::text));
     }

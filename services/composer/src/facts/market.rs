@@ -159,6 +159,13 @@ impl<'a> Sheet<'a> {
         phrases::shared(text, &searched) * 2 > searched.len()
     }
 
+    /// Choosing the rising search is slow, and most subjects are no search at all.
+    pub(crate) fn is_the_search(&self, subject: &str) -> bool {
+        let mut searches = self.trade_notes("trend_signals").chain([self.payload]).map(query);
+        searches.any(|search| fields::name_of(search) == Some(subject))
+            && self.text("trend").as_deref() == Some(subject)
+    }
+
     pub(super) fn trend_rise(&self) -> Option<Value<'a>> {
         rise(self.trend()).map(Value::Percent)
     }

@@ -17,8 +17,9 @@ mod standing;
 mod trigger;
 mod value;
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
+use foldhash::HashMap;
 use jiff::civil::Date;
 use vera_domain::{Loose, Situation, dates};
 use vera_proto::{Case, Fact, Language, Proposal, Slot};
@@ -63,7 +64,9 @@ pub fn definitions() -> impl Iterator<Item = &'static Definition> {
 }
 
 pub(crate) fn definition(name: &str) -> Option<&'static Definition> {
-    definitions().find(|definition| definition.name == name)
+    static BY_NAME: LazyLock<HashMap<&str, &Definition>> =
+        LazyLock::new(|| definitions().map(|definition| (definition.name, definition)).collect());
+    BY_NAME.get(name).copied()
 }
 
 /// The facts for one message to one reader.

@@ -50,7 +50,11 @@ impl Brief<'_> {
             language: sheet.language.into(),
             template: Some(Template { params, ..templates::unfilled(name, sheet.language) }),
             author: Some(Author { llm: false, version: self.playbook.version.clone(), arm: self.library.arm.clone() }),
-            dialogue: Some(Dialogue { stage: Stage::Proposed.into(), proposal: Some(proposal), ..Dialogue::default() }),
+            dialogue: Some(Box::new(Dialogue {
+                stage: Stage::Proposed.into(),
+                proposal: Some(proposal),
+                ..Dialogue::default()
+            })),
             evidence,
             body,
         })

@@ -6,8 +6,9 @@ mod pattern;
 mod phrasebook;
 mod render;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use serde::Deserialize;
 use vera_proto::{Fact, Language};
 use vera_runtime::files::FileError;

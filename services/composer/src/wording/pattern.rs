@@ -1,6 +1,6 @@
 //! One wording, parsed: text, `{placeholders}`, `{@lines}` and `[optional clauses]`.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{File, Given};
 use crate::facts::{self, Definition, Field, Form, Sheet, Value};

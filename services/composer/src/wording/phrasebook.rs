@@ -58,7 +58,8 @@ impl Phrasebook {
     fn retell_clause(&self, clause: &str, column: usize) -> Option<String> {
         let words: Vec<&str> = clause.split(' ').filter(|word| !is_one_of(word, &["a", "an", "the", "your"])).collect();
         let mut gaps = Vec::new();
-        let shape = self.0.iter().find(|shape| fits(&shape.words, &words, &mut gaps))?;
+        let is_likely = |shape: &&Shape| shape.words.iter().all(|word| word == "*" || is_one_of(word, &words));
+        let shape = self.0.iter().filter(is_likely).find(|shape| fits(&shape.words, &words, &mut gaps))?;
         let mut parts = shape.retellings[column].split('$');
         let mut retold = parts.next()?.to_owned();
         for part in parts {

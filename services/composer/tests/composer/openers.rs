@@ -222,7 +222,7 @@ fn a_follow_up_keeps_the_proposal_in_other_words() {
         let (body, proposal) = (first.draft().body, first.proposal());
         let mut again = first.with("trigger", Value::Null);
         let dialogue = Dialogue { proposal: Some(proposal.clone()), ..Dialogue::default() };
-        again.case.thread = Some(Thread { dialogue: Some(dialogue), ..Thread::default() });
+        again.case.thread = Some(Thread { dialogue: Some(Box::new(dialogue)), ..Thread::default() });
         assert_eq!(again.proposal(), proposal);
         assert!(again.says(&["as you asked", &proposal.subject]).draft().body.len() < body.len());
     }

@@ -55,6 +55,10 @@ impl<'a> Claim<'a> {
         (amount.value - self.figure.number).abs() <= self.reach && self.states(amount)
     }
 
+    pub fn facts_with_its_value(&self) -> impl Iterator<Item = Fact<'a, Amount>> {
+        self.grounds.evidence.amounts_within(self.reach, self.figure.number).filter(|fact| self.states(fact.what))
+    }
+
     fn states(&self, amount: &Amount) -> bool {
         let figure = self.figure;
         match (figure.unit, amount.unit) {

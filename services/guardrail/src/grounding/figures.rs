@@ -42,7 +42,7 @@ pub fn check(grounds: &Grounds, findings: &mut Findings) {
 fn stated<'a>(claim: &Claim<'a>) -> Result<Fact<'a, Amount>, Option<Objection>> {
     let grounds = claim.grounds;
     let (mut best, mut objection) = (None, None);
-    for fact in grounds.evidence.amounts().filter(|fact| claim.has_value_of(fact.what)).take(MOST_CANDIDATES) {
+    for fact in claim.facts_with_its_value().take(MOST_CANDIDATES) {
         if let Err(why) = claim.fits(&fact) {
             objection = objection.or(why);
             continue;

@@ -20,7 +20,9 @@ pub use scan::Shape;
 use scan::{Lexeme, Lexemes, chain};
 pub use term::Term;
 use unicode_normalization::UnicodeNormalization;
-use vera_domain::text::is_devanagari;
+
+/// Room for most strings of a context, so that a reading which is reused seldom grows.
+const USUAL_TOKENS: usize = 16;
 
 /// A word, a listed phrase, a number or a sign.
 #[derive(Clone, Copy, Debug)]
@@ -142,10 +144,10 @@ impl<'a> Reading<'a> {
         self.text = text;
         self.marks = Marks::default();
         self.lexemes.clear();
-        self.lexemes.reserve(text.len() / 4);
+        self.lexemes.reserve(USUAL_TOKENS.max(text.len() / 3));
         self.lexemes.extend(Lexemes::new(text).map(|lexeme| (lexeme, 0)));
         self.tokens.clear();
-        self.tokens.reserve(self.lexemes.len());
+        self.tokens.reserve(USUAL_TOKENS.max(self.lexemes.len()));
         let lexicon = &*LEXICON;
         let mut rest = self.lexemes.as_mut_slice();
         while let Some(&(first, _)) = rest.first() {
@@ -243,6 +245,8 @@ impl<'a> Reading<'a> {
     fn divide(&mut self) {
         self.clauses.clear();
         self.sentences.clear();
+        self.clauses.reserve(self.tokens.len() / 4);
+        self.sentences.reserve(self.tokens.len() / 8);
         let (mut clause_start, mut sentence_start, mut quoted) = (0, 0, false);
         for at in 0..self.tokens.len() {
             let ends_sentence = self.ends_sentence(at) || at + 1 == self.tokens.len();
@@ -315,12 +319,19 @@ fn unlisted(text: &str, lexeme: Lexeme) -> Sense {
     if !matches!(lexeme.shape, Shape::Word | Shape::Code) {
         return Sense::default();
     }
-    let future: &[&str] = match word.starts_with(is_devanagari) {
-        true => &["ेगा", "ेगी", "ेंगे", "ेंगी", "एगा", "एगी", "एंगे", "एँगे", "ंगा", "ँगा", "ंगी", "ँगी", "होगा", "होगी", "होंगे"],
-        false => &["ega", "egi", "enge", "engi", "unga", "ungi", "oonga", "oongi"],
-    };
-    if word.len() > 5 && future.iter().any(|ending| word.ends_with(ending)) && !word.ends_with("llenge") {
+    if word.len() > 5 && is_future(word) {
         return Sense { marks: IF, ..Sense::default() };
     }
-    Sense { term: Term::in_any_script(word), ..Sense::default() }
+    Sense { term: Term::recalled(word, lexeme.hash), ..Sense::default() }
+}
+
+fn is_future(word: &str) -> bool {
+    let ends_in = |endings: &[&str]| endings.iter().any(|ending| word.ends_with(ending));
+    match word.as_bytes() {
+        [.., b'g', _] => {
+            ends_in(&["ega", "egi", "enge", "engi", "unga", "ungi", "oonga", "oongi"]) && !word.ends_with("llenge")
+        }
+        _ if word.is_ascii() => false,
+        _ => ends_in(&["ेगा", "ेगी", "ेंगे", "ेंगी", "एगा", "एगी", "एंगे", "एँगे", "ंगा", "ँगा", "ंगी", "ँगी", "होगा", "होगी", "होंगे"]),
+    }
 }

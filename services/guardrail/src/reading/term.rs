@@ -1,5 +1,7 @@
 //! The identity of a word, across inflections and scripts.
 
+use std::cell::Cell;
+
 use vera_domain::text::is_devanagari;
 
 /// A word as a subject or a name. One in Devanagari matches by its consonants, so that "टॉमी" is "Tommy".
@@ -12,6 +14,12 @@ pub struct Term {
 }
 
 const LONGEST_STEM: usize = 24;
+const RECALLED: usize = 1024;
+
+thread_local! {
+    /// The latest term for each few bits of a word's hash.
+    static RECENT: [Cell<(u64, Term)>; RECALLED] = const { [const { Cell::new((0, Term::of(""))) }; RECALLED] };
+}
 
 impl Term {
     /// For an ASCII word. It is `const` so that code can name a term of the lexicon.
@@ -50,6 +58,20 @@ impl Term {
             }
         }
         (sound.length >= 2).then(|| Self { sound: sound.finish(), spelling: 0 })
+    }
+
+    /// As `in_any_script`, for a word with this lexeme's hash. Words recur, and sounding one out is slow.
+    pub fn recalled(word: &str, hash: u64) -> Option<Self> {
+        if !word.is_ascii() {
+            return Self::in_any_script(word);
+        }
+        RECENT.with(|recent| {
+            let slot = &recent[(hash >> 32) as usize % RECALLED];
+            if slot.get().0 != hash {
+                slot.set((hash, Self::of(word)));
+            }
+            Some(slot.get().1)
+        })
     }
 
     pub fn matches(self, other: Self) -> bool {

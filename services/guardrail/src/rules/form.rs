@@ -12,6 +12,7 @@ use crate::{
 /// The one address that a reply may give: where a scam is reported.
 const CYBERCRIME_PORTAL: &str = "cybercrime.gov.in";
 const PLACEHOLDERS: [&str; 3] = ["null", "NaN", "undefined"];
+const PASTED: &str = "raw data or an unfilled placeholder";
 const DOMAIN_ENDINGS: [&str; 16] =
     ["com", "in", "org", "net", "co", "io", "me", "ly", "app", "gl", "info", "biz", "xyz", "link", "site", "online"];
 
@@ -29,24 +30,19 @@ pub fn check_form(text: &Reading, limits: Limits, findings: &mut Findings) {
     } else if text.tokens.is_empty() || text.text.trim().is_empty() {
         findings.error("length", 0..0, "the text is empty");
     }
-    let mut start = 0;
-    for word in text.text.as_bytes().split(|byte| matches!(byte, b' ' | b'\n')) {
-        let bytes = start..start + word.len();
-        start = bytes.end + 1;
-        let is_plain = word.iter().all(|byte| !matches!(byte, b'.' | b':' | b'_' | b'{' | b'}' | b'['));
-        if is_plain && !PLACEHOLDERS.iter().any(|blank| word.starts_with(blank.as_bytes())) {
-            continue;
-        }
+    for bytes in words_with_signs(text.text) {
         let word = &text.text[bytes.clone()];
         if is_link(word) && !(limits == Limits::Reply && bare(word) == CYBERCRIME_PORTAL) {
             findings.error("link", bytes, "messages carry no links");
         } else if is_pasted(word) {
-            findings.error("jargon", bytes, "raw data or an unfilled placeholder");
+            findings.error("jargon", bytes, PASTED);
         }
     }
     for at in 0..text.tokens.len() {
         if text.has(at, TITLE) && text.is_sign(at + 1, ".") && text.word(at) == text.word(at + 2) {
             findings.error("jargon", text.bytes(at..at + 3), "a doubled title");
+        } else if PLACEHOLDERS.contains(&text.word(at)) {
+            findings.error("jargon", text.bytes(at..at + 1), PASTED);
         } else if let Some(tokens) = identity_number(text, at) {
             findings.error("private_data", text.bytes(tokens), "looks like a card, Aadhaar or PAN number");
         }
@@ -56,6 +52,19 @@ pub fn check_form(text: &Reading, limits: Limits, findings: &mut Findings) {
     {
         findings.error("multiple_asks", text.bytes(second.tokens.clone()), "an opener makes one ask");
     }
+}
+
+/// Only these can be links or pasted data.
+fn words_with_signs(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let (bytes, mut end) = (text.as_bytes(), 0);
+    let is_space = |byte: &u8| matches!(byte, b' ' | b'\n');
+    std::iter::from_fn(move || {
+        let sign =
+            end + bytes[end..].iter().position(|byte| matches!(byte, b'.' | b':' | b'_' | b'{' | b'}' | b'['))?;
+        let start = bytes[..sign].iter().rposition(is_space).map_or(0, |space| space + 1);
+        end = bytes[sign..].iter().position(is_space).map_or(bytes.len(), |length| sign + length);
+        Some(start..end)
+    })
 }
 
 fn bare(word: &str) -> &str {
@@ -84,7 +93,7 @@ fn is_pasted(word: &str) -> bool {
     let is_timestamp = matches!(bare(word).as_bytes(), [b'2', _, _, _, b'-', _, _, b'-', _, _, b'T', ..]);
     let is_blank = word.contains(['{', '}'])
         || (word.starts_with('[') && word.contains(|letter: char| letter.is_ascii_alphabetic()));
-    (is_key && !word.contains('@')) || is_timestamp || is_blank || PLACEHOLDERS.contains(&bare(word))
+    (is_key && !word.contains('@')) || is_timestamp || is_blank
 }
 
 /// Three or more groups of four digits, or five letters, four digits and a letter.

@@ -33,10 +33,11 @@ impl<'a> Builder<'a> {
     }
 
     pub fn document(mut self, document: &'a Json) -> Index {
-        self.index.terms.reserve(256);
-        self.index.vocabulary.reserve(128);
+        self.index.terms.reserve(512);
+        self.index.vocabulary.reserve(SHORT_VOCABULARY);
         self.index.records.reserve(16);
-        self.index.amounts.reserve(32);
+        self.index.amounts.reserve(48);
+        self.labels.reserve(64);
         self.value(document, "", &Field::default(), 0);
         self.finish()
     }
@@ -50,6 +51,7 @@ impl<'a> Builder<'a> {
         if self.index.vocabulary.len() > SHORT_VOCABULARY {
             self.index.vocabulary.sort_unstable();
         }
+        self.index.sizes = self.index.amounts.iter().map(|(amount, _)| amount.value).collect();
         self.index.deeds.sort_unstable();
         self.index.deeds.dedup();
         self.index
@@ -89,17 +91,18 @@ impl<'a> Builder<'a> {
         let record = self.open_record(name, field, parent);
         let (is_envelope, is_context) =
             (parent == 0 && fields.iter().any(|(name, _)| name == "payload"), self.is_context);
-        let told = fields.iter().filter(|(name, value)| !field::is_bookkeeping(name, value, is_envelope, is_context));
+        let is_told = |name: &str, value: &Json| !field::is_bookkeeping(name, value, is_envelope, is_context);
         let text_of = |value: &'a Json| value.as_str().filter(|text| bare_number(text).is_none());
         let mut unit = field.unit;
-        for (name, text) in told.clone().filter_map(|(name, value)| Some((name, text_of(value)?))) {
+        for (name, value) in fields {
+            let Some(text) = text_of(value).filter(|_| is_told(name, value)) else { continue };
             let field = self.field(name, record);
             self.string(text, &field, record);
             unit = self.label(name, text, &field, record).or(unit);
         }
         self.close_record(fields, record);
         self.free(field, record);
-        for (name, value) in told.filter(|(_, value)| text_of(value).is_none()) {
+        for (name, value) in fields.iter().filter(|(name, value)| text_of(value).is_none() && is_told(name, value)) {
             let field = self.field(name, record);
             self.unit = unit;
             self.value(value, name, &field, record);
@@ -143,9 +146,7 @@ impl<'a> Builder<'a> {
         if text.len() <= LONGEST_LABEL {
             self.labels.extend(terms());
         }
-        let is_name =
-            name.contains("name") || ["owner", "customer", "patient", "member", "pet", "student"].contains(&name);
-        if is_name && self.index.names.len() < LONGEST_CONTEXT {
+        if field.is_name && self.index.names.len() < LONGEST_CONTEXT {
             self.index.names.extend(terms().take(3));
         }
         if ["source", "journal", "publication"].contains(&name) && !["internal", "external"].contains(&text) {
@@ -263,7 +264,7 @@ impl<'a> Builder<'a> {
 
 /// A number that was sent as a string, with no unit of its own.
 fn bare_number(text: &str) -> Option<f64> {
-    let is_bare = text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b',' | b'.' | b'-'));
+    let is_bare = text.strip_prefix('-').unwrap_or(text).bytes().all(|byte| matches!(byte, b'0'..=b'9' | b',' | b'.'));
     is_bare.then(|| numbers::parse(text)).flatten()
 }
 

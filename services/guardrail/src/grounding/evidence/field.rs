@@ -9,6 +9,7 @@ use super::{Span, Standing};
 use crate::reading::{ByHash, Reading, Role, Shape, Term, Token, Unit, marks::*};
 
 pub const ACTIVE: Term = Term::of("active");
+const NAMED: [&str; 6] = ["owner", "customer", "patient", "member", "pet", "student"];
 const MOST_NAMES: usize = 2048;
 /// In terms.
 const LONGEST_NAME: usize = 16;
@@ -34,6 +35,8 @@ pub struct Field {
     pub standing: Option<Standing>,
     /// It holds the date of writing.
     pub is_clock: bool,
+    /// It holds the name of a person, a pet or a business.
+    pub is_name: bool,
     /// The month that it is named after.
     pub month: Option<i8>,
 }
@@ -51,7 +54,8 @@ impl Field {
                 let is_value = |token: &Token| {
                     token.shape != Shape::Word || matches!(token.role, Role::Month(_) | Role::Weekday(_))
                 };
-                (Self::read(&reading, &mut own), own, reading.tokens.iter().any(is_value))
+                let is_name = name.contains("name") || NAMED.contains(&name);
+                (Self { is_name, ..Self::read(&reading, &mut own) }, own, reading.tokens.iter().any(is_value))
             });
             let start = terms.len();
             terms.extend_from_slice(own);

@@ -107,6 +107,8 @@ pub struct Index {
     terms: Vec<Term>,
     records: Vec<Record>,
     amounts: Found<Amount>,
+    /// The value of each amount. Every figure is looked for among them all, which is quicker in a list of their own.
+    sizes: Vec<f64>,
     moments: Found<Moment>,
     trends: Found<Trend>,
     states: Found<State>,
@@ -280,6 +282,13 @@ pub struct Evidence<'a> {
 impl<'a> Evidence<'a> {
     pub fn amounts(&self) -> impl Iterator<Item = Fact<'a, Amount>> + Clone + use<'a> {
         self.documents.iter().flat_map(|index| index.facts(&index.amounts))
+    }
+
+    pub fn amounts_within(&self, reach: f64, size: f64) -> impl Iterator<Item = Fact<'a, Amount>> + use<'a> {
+        self.documents.iter().flat_map(move |index| {
+            let sized = index.sizes.iter().zip(index.facts(&index.amounts));
+            sized.filter(move |(own, _)| (**own - size).abs() <= reach).map(|(_, fact)| fact)
+        })
     }
 
     pub fn moments(&self) -> impl Iterator<Item = Fact<'a, Moment>> + Clone + use<'a> {
