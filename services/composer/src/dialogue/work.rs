@@ -160,7 +160,13 @@ impl Turn<'_> {
     /// The same draft with less in it. A tighter limit alone could bring another variant, on another subject.
     fn shortened(&mut self, line: &str, full: &Said) -> Option<Said> {
         let length = full.text.chars().count();
-        let is_same = |brief: &Said| text::words(&brief.text).all(|word| holds_phrase(&full.text, word));
+        let changes = self.dialogue.revision.iter().flat_map(|revision| &revision.changes);
+        // What they took the trouble to change is not what they want cut.
+        let edited: Vec<_> = changes.map(|change| change.old.clone()).filter(|old| full.text.contains(old)).collect();
+        let is_same = |brief: &Said| {
+            edited.iter().all(|old| brief.text.contains(old))
+                && text::words(&brief.text).all(|word| holds_phrase(&full.text, word))
+        };
         (6..10).find_map(|tenths| self.fill(line, length * tenths / 10).filter(is_same)).or_else(|| {
             let closing = sentences(&full.text).skip(1).last().filter(|_| !full.text.contains('\n'))?;
             Some(Said { text: full.text[..full.text.rfind(closing)?].trim_end().to_owned(), ..full.clone() })

@@ -31,6 +31,17 @@ pub const FACTS: &[Definition] = &[
     }),
     fact("digest_kind", "kind of digest item", ITEM, |s| fields::words(s.digest_item().get("kind"))),
     fact("digest_source", "source", ITEM, |s| s.digest_source().map(Value::text)),
+    fact("digest_issuer", "source, by the authority's short name", ITEM, |s| {
+        let source = s.digest_source()?;
+        let shortened = s.trade_notes("regulatory_authorities").find_map(|authority| {
+            let (name, short) = authority.text()?.strip_suffix(')')?.split_once(" (")?;
+            source
+                .strip_prefix(name)
+                .filter(|_| !short.contains(char::is_lowercase))
+                .map(|rest| format!("{short}{rest}"))
+        });
+        Some(shortened.map_or_else(|| Value::text(source), Value::text))
+    }),
     fact("digest_summary", "summary", ITEM, |s| s.digest_item().get("summary").text().map(Value::text)),
     fact("digest_finding", "main finding", ITEM, |s| sentence(s.summary().next()?)),
     fact("digest_detail", "further detail", ITEM, |s| sentence(s.summary().nth(1)?)),

@@ -54,6 +54,10 @@ impl<'a> Sheet<'a> {
         Some(format!("{count} {}", unit.trim_end_matches([',', ';', ')'])))
     }
 
+    pub(super) fn daily_sales(&self) -> Option<f64> {
+        self.offer_sales()?.strip_suffix("/day")?.split(' ').next()?.parse().ok()
+    }
+
     /// The sentence with figures in our last message, if that message was on the trigger's topic.
     fn earlier_figures(&self) -> Option<&'a str> {
         let said = self.last_said("vera").filter(|said| phrases::shared(said, self.topics()) > 0)?;

@@ -6,7 +6,7 @@ use vera_domain::{consent, contexts, numbers, text};
 use super::{Definition, Sheet, Value, fact, fields, phrases, value::WEEKDAYS};
 
 const LONGEST_TITLE: usize = 70;
-/// The smallest group order that a plan suggests.
+/// A plan suggests group orders in multiples of this, up to five of them.
 const GROUP: f64 = 10.0;
 const OFFERS: &str = "merchant.offers";
 const CATALOGUE: &str = "category.offer_catalog";
@@ -15,11 +15,15 @@ pub const FACTS: &[Definition] = &[
     fact("offer", "live offer", OFFERS, |s| s.offer().map(Offer::value)),
     fact("offer_name", "what the live offer is for", OFFERS, |s| Some(Value::text(s.offer()?.name()))),
     fact("offer_price", "price of the live offer", OFFERS, |s| s.offer()?.price().map(Value::Money)),
-    fact("group_size", "a suggested minimum for a group order", "a suggestion", |s| {
-        (!s.for_customer).then_some(Value::Number(GROUP))
-    }),
+    fact("group_size", "a suggested minimum for a group order", "a suggestion", |s| s.group_size().map(Value::Number)),
+    fact(
+        "group_beats_a_day",
+        "that order is more than the live offer sells in a day",
+        "merchant.conversation_history",
+        |s| Value::when(s.group_size()? > s.daily_sales()?),
+    ),
     fact("group_total", "that many at the live offer's price", "a suggestion times the live offer's price", |s| {
-        s.offer().filter(|_| !s.for_customer)?.price().map(|price| Value::Money(price * GROUP))
+        Some(Value::Money(s.offer()?.price()? * s.group_size()?))
     }),
     fact("top_offer", "the dearest live offer", OFFERS, |s| {
         phrases::best(s.live_offers().filter(|_| !s.for_customer), |offer| offer.price()).map(Offer::value)
@@ -158,6 +162,12 @@ impl<'a> Sheet<'a> {
                 (self.is_proposed(*idea), fits(self.topics()), fits(&occasion), appeal)
             })
         })
+    }
+
+    /// Just over a usual day's sales, so that one order shows what the plan is worth.
+    fn group_size(&self) -> Option<f64> {
+        let over_a_day = self.daily_sales().map(|sales| ((sales / GROUP).floor() + 1.0) * GROUP);
+        (!self.for_customer).then(|| over_a_day.filter(|size| *size <= 5.0 * GROUP).unwrap_or(GROUP))
     }
 
     /// "Dental" says nothing about a dentist's offer or name.

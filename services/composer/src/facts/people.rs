@@ -43,6 +43,10 @@ pub const FACTS: &[Definition] = &[
     fact("business", "the business", "merchant.identity.name", |s| {
         s.situation.merchant().name().filter(|name| is_short(name)).map(Value::text)
     }),
+    fact("shop", "the business, unless it bears the owner's name", "merchant.identity.name", |s| {
+        let owner = s.identity.get("owner_first_name").text().and_then(|name| text::words(name).last());
+        s.get("business").filter(|business| !business.mentions(owner.as_slice()))
+    }),
     fact("locality", "locality", "merchant.identity.locality", |s| s.place("locality")),
     fact("city", "city", "merchant.identity.city", |s| s.place("city")),
     fact("established", "the year that the business opened", "merchant.identity.established_year", |s| {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use jiff::civil::Date;
 use vera_domain::text;
 
-use super::value::MONTHS;
+use super::value::{MONTHS, WEEKDAYS};
 
 /// Words that say nothing about a topic.
 #[rustfmt::skip]
@@ -104,6 +104,7 @@ pub fn spell(word: &str) -> Cow<'_, str> {
         "cde" => "training".into(),
         "rx" => "Rx".into(),
         "followup" => "follow-up".into(),
+        _ if let Some(day) = WEEKDAYS.iter().find(|day| day.eq_ignore_ascii_case(word)) => (*day).into(),
         _ if is_one_of(word, ACRONYMS) => word.to_ascii_uppercase().into(),
         _ if !count.is_empty() && is_period(unit) => format!("{count}-{unit}").into(),
         _ => word.into(),

@@ -183,7 +183,8 @@ fn the_language_follows_what_the_reader_lists() {
 
 #[test]
 fn the_owner_is_told_what_cannot_go_to_the_customer() {
-    let refill = Scene::customer("chronic_refill_due", bare()).says(&["Dr. Nalini", "Kabir", "no medicine on record"]);
+    let refill =
+        Scene::customer("chronic_refill_due", bare()).says(&["Dr. Nalini", "Kabir", "no prescription on record"]);
     assert!(refill.opening().to_owner);
 
     let mut withheld = Scene::owner("recall_due", bare());
@@ -246,6 +247,8 @@ fn a_far_festival_gives_way_to_the_season_that_is_on() {
         json!([{"kind": "seasonal", "title": "Exam stress peaks", "actionable": "Run 'Night Guard @ ₹2,150'"}]);
     let scene = Scene::owner("festival_upcoming", json!({"festival": "Diwali", "date": "2026-11-08"}));
     let scene = scene.with("category.seasonal_beats", beats).with("category.digest", digest);
+    scene.says(&["too early", "win back the 733 patients"]);
+    let scene = scene.with("merchant.customer_aggregate", json!({}));
     assert_eq!(scene.says(&["too early", "May-Jul exam season"]).proposal().offer, "Night Guard @ ₹2,150");
 }
 
@@ -300,7 +303,7 @@ fn a_plan_for_offices_is_worked_out_from_the_live_price() {
         Scene::owner("active_planning_intent", json!({"intent_topic": topic}))
             .with("merchant.conversation_history", said.clone())
     };
-    plan("corporate_cleaning_camp").says(&["suggestion", "₹449", "minimum 10 (₹4,490", "7 bookings/day"]);
+    plan("corporate_cleaning_camp").says(&["how I'd shape", "₹449", "minimum 10 (₹4,490", "7 bookings/day"]);
     plan("corporate_talks").omits(&["₹"]);
 }
 
