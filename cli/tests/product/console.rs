@@ -97,7 +97,7 @@ async fn markup_in_names_ids_and_messages_is_text_on_every_page() {
     (merchant["category_slug"], merchant["offers"][0]["title"]) = (MARKUP.into(), MARKUP.into());
     (customer["merchant_id"], customer["identity"]["name"]) = (json!(merchant_id), MARKUP.into());
     let trigger =
-        json!({"kind": format!("perf_dip{MARKUP}"), "merchant_id": merchant_id, "payload": {"metric": MARKUP}});
+        json!({"kind": format!("licence_due{MARKUP}"), "merchant_id": merchant_id, "payload": {"metric": MARKUP}});
     vera.push("merchant", &merchant_id, 1, &merchant).await;
     vera.push("customer", &customer_id, 1, &customer).await;
     vera.push("trigger", &trigger_id, 1, &trigger).await;

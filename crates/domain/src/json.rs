@@ -29,6 +29,20 @@ impl Json {
         str::from_utf8(bytes).ok().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
     }
 
+    /// Of a repeated name the last value counts.
+    pub fn object(mut members: Vec<Member>) -> Self {
+        members.reverse();
+        // Names mostly differ in their first byte, which beats a `memcmp`.
+        members.sort_by(|one, other| one.0.bytes().cmp(other.0.bytes()));
+        members.dedup_by(|one, other| one.0 == other.0);
+        Self::Object(members)
+    }
+
+    /// Null if it is not finite.
+    pub fn number(number: f64) -> Self {
+        Number::from_f64(number).map_or(Self::Null, Self::Number)
+    }
+
     pub fn to_value(&self) -> Value {
         serde_json::to_value(self).unwrap_or_default()
     }
@@ -105,7 +119,7 @@ impl<'de> Visitor<'de> for Tree {
     }
 
     fn visit_f64<E>(self, number: f64) -> Result<Json, E> {
-        Ok(Number::from_f64(number).map_or(Json::Null, Json::Number))
+        Ok(Json::number(number))
     }
 
     fn visit_str<E>(self, text: &str) -> Result<Json, E> {
@@ -125,11 +139,7 @@ impl<'de> Visitor<'de> for Tree {
         while let Some(member) = source.next_entry()? {
             members.push(member);
         }
-        // Of a repeated name the last value counts. Names mostly differ in their first byte, which beats a `memcmp`.
-        members.reverse();
-        members.sort_by(|one, other| one.0.bytes().cmp(other.0.bytes()));
-        members.dedup_by(|one, other| one.0 == other.0);
-        Ok(Json::Object(members))
+        Ok(Json::object(members))
     }
 }
 

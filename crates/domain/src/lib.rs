@@ -8,6 +8,7 @@ pub mod json;
 mod loose;
 pub mod numbers;
 pub mod opt_out;
+pub mod payload;
 pub mod phone;
 pub mod phrases;
 pub mod text;

@@ -37,10 +37,11 @@ pub fn rupees(amount: f64) -> String {
     format!("₹{digits}{}", if lacks_a_zero { "0" } else { "" })
 }
 
-/// The size of a fraction in percent, with one decimal below 10%: -0.021 is "2.1%".
+/// The size of a fraction in percent, with one decimal below 10% or where it is exact: -0.021 is "2.1%".
 pub fn percent(ratio: f64) -> String {
     let size = ratio.abs() * 100.0;
-    grouped(if size < 10.0 { (size * 10.0).round() / 10.0 } else { size.round() }) + "%"
+    let tenths = (size * 10.0).round() / 10.0;
+    grouped(if size < 10.0 || (size - tenths).abs() < 1e-9 { tenths } else { size.round() }) + "%"
 }
 
 #[cfg(test)]
@@ -51,7 +52,7 @@ mod tests {
     fn digits_are_grouped_the_indian_way() {
         let written = [0.0, 999.0, 4999.0, 150_000.0, 12_345_678.5, -1.25].map(grouped);
         assert_eq!(written, ["0", "999", "4,999", "1,50,000", "1,23,45,678.5", "-1.25"]);
-        assert_eq!([0.021, -0.5, 0.03].map(percent), ["2.1%", "50%", "3%"]);
+        assert_eq!([0.021, -0.5, 0.03, 0.225, 2.0 / 3.0].map(percent), ["2.1%", "50%", "3%", "22.5%", "67%"]);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use vera_domain::{Json, Situation, dates};
+use vera_domain::{Json, Situation, dates, payload};
 use vera_proto::{Case, Cases, Document, Scope};
 
 use crate::cache::DerivedCache;
@@ -42,7 +42,7 @@ pub fn accept(scope: Scope, document: &Document) -> Result<Arc<Json>, String> {
         return Err("must be a JSON object".into());
     }
     let cache = if scope == Scope::Category { &CATEGORIES } else { &RECORDS };
-    Ok(cache.insert(document.digest, document.payload.len(), json))
+    Ok(cache.insert(document.digest, document.payload.len(), payload::decoded(json)))
 }
 
 /// Forgets what was parsed before the latest teardown.
@@ -52,7 +52,7 @@ pub fn enter(epoch: u64) {
 }
 
 fn parse_with(cache: &DerivedCache<Json>, document: Option<&Document>) -> Arc<Json> {
-    let Some(Document { digest, payload, .. }) = document else { return Arc::default() };
+    let Some(Document { digest, payload: pushed, .. }) = document else { return Arc::default() };
     // The context service refused anything unreadable when it was pushed.
-    cache.get_or_derive(*digest, payload.len(), || Json::parse(payload))
+    cache.get_or_derive(*digest, pushed.len(), || payload::decoded(Json::parse(pushed)))
 }

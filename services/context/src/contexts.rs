@@ -40,7 +40,7 @@ impl Context {
             Some(StoredContext { document: Some(held), stored_at, .. }) if held.version >= push.version => {
                 // Key order and spacing do not make another payload.
                 let accepted = held.version == push.version
-                    && (held.payload == push.payload || Json::parse(&held.payload) == *json);
+                    && (held.payload == push.payload || Json::parse(&held.payload) == Json::parse(&push.payload));
                 return Ok(Some(PushResponse { accepted, version: held.version, digest: held.digest, stored_at }));
             }
             Some(_) => {}

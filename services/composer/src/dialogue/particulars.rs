@@ -34,7 +34,7 @@ pub fn is_cause(item: &Item) -> bool {
 
 impl<'a> Turn<'a> {
     fn items(&self) -> Vec<Item<'a>> {
-        let mut items = payload::items(&self.sheet);
+        let mut items = payload::items(&self.library.wording, &self.sheet);
         items.retain(|item| item.value != Value::Yes && !item.is_labelled(WORKINGS));
         items
     }

@@ -52,7 +52,7 @@ impl Field {
 /// Whether a payload field holds times on offer.
 pub fn is_slots(name: &str, value: Loose) -> bool {
     (name.contains("slot") || name.ends_with("_options"))
-        && !name.contains("prefer")
+        && !phrases::mentions(name, &["prefer", "old", "previous", "original", "earlier", "missed", "taken"])
         && value.is_present()
         && value.number().is_none()
 }
@@ -65,7 +65,7 @@ pub fn name_of(value: Loose<'_>) -> Option<&str> {
 
 /// A key is made into words, and may be translated.
 pub fn words(value: Loose<'_>) -> Option<Value<'_>> {
-    name_of(value).map(|text| Value::Term(phrases::humanise(text.trim_end_matches('.'))))
+    name_of(value).map(|text| Value::Term(phrases::humanise(text.trim_end_matches(['.', '।']))))
 }
 
 /// A count or a measure. One that is negative or absurd is a fault in the data.
@@ -101,7 +101,7 @@ pub fn list(value: Loose<'_>) -> Option<Value<'_>> {
 pub fn names(value: Loose<'_>) -> impl Iterator<Item = Value<'_>> {
     let separator = if value.0.is_array() { "\n" } else { ", " };
     let items = value.items().filter_map(name_of).flat_map(move |text| text.split(separator));
-    items.filter(|item| *item != "...").map(|item| Value::Text(phrases::humanise(item.trim())))
+    items.filter(|item| *item != "...").map(|item| Value::Text(phrases::humanise(item.trim().trim_end_matches('.'))))
 }
 
 /// ISO 8601, "15 June 2026", "June 15, 2026" or "19/04/2026", which is day first, as in India.

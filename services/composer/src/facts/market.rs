@@ -10,8 +10,17 @@ use super::{Definition, Sheet, Value, fact, fields, phrases};
 const BEATS: &str = "category.seasonal_beats";
 const TRENDS: &str = "trigger.payload or category.trend_signals";
 const SHIFTS: &str = "trigger.payload.trends";
-const EVENT_FIELDS: &[&str] =
-    &["date", "match_time_iso", "event_date", "festival_date", "date_iso", "match_time", "start_time", "starts_at"];
+const EVENT_FIELDS: &[&str] = &[
+    "date",
+    "match_time_iso",
+    "event_date",
+    "festival_date",
+    "date_iso",
+    "match_time",
+    "start_time",
+    "starts_at",
+    "on",
+];
 /// A search that names one of these is of no use to a business elsewhere.
 #[rustfmt::skip]
 const CITIES: &[&str] = &[

@@ -54,6 +54,11 @@ pub const FACTS: &[Definition] = &[
         let ended = s.private("offers").items().map(contexts::Offer).filter(|offer| !offer.is_live());
         ended.filter_map(Offer::new).last().map(Offer::value)
     }),
+    fact("offer_is_over", "the offer that the trigger names has ended", OFFERS, |s| {
+        let id = s.payload().get("offer_id").text()?;
+        let named = s.situation.merchant().offers().find(|offer| offer.0.get("id").text() == Some(id))?;
+        Value::when(!named.is_live())
+    }),
     fact("idea", "offer idea, not live", CATALOGUE, |s| s.idea().map(Offer::value)),
     fact("topic_idea", "offer idea on the trigger's topic, not live", CATALOGUE, |s| {
         s.idea().filter(|idea| phrases::shared(idea.title, s.topics()) > 0).map(Offer::value)

@@ -35,9 +35,8 @@ pub const FACTS: &[Definition] = &[
         "merchant.identity.owner_first_name",
         |s| {
             let business = s.situation.merchant().name().unwrap_or_default();
-            s.signature()
-                .filter(|name| !(business.contains(&**name) && has_title(name, EARNED_TITLES)))
-                .map(Value::Text)
+            let name = s.signature().filter(|name| !(business.contains(&**name) && has_title(name, EARNED_TITLES)))?;
+            Some(Value::text(without_courtesy(&name).to_owned()))
         },
     ),
     fact("business", "the business", "merchant.identity.name", |s| {
@@ -88,6 +87,10 @@ pub(super) fn is_short(name: &str) -> bool {
 
 fn has_title(name: &str, titles: &[&str]) -> bool {
     text::words(name).next().is_some_and(|first| phrases::is_one_of(first, titles))
+}
+
+fn without_courtesy(name: &str) -> &str {
+    name.split_once([' ', '.']).filter(|_| has_title(name, COURTESY_TITLES)).map_or(name, |(_, rest)| rest.trim())
 }
 
 /// "Col. (Retd.) Rao" is "Col. Rao", and "(walk-in)" is no name.
@@ -149,8 +152,7 @@ impl<'a> Sheet<'a> {
         {
             return name;
         }
-        let untitled = name.split_once([' ', '.']).filter(|_| has_title(&name, COURTESY_TITLES));
-        format!("{} {ji}", untitled.map_or(&*name, |(_, rest)| rest.trim())).into()
+        format!("{} {ji}", without_courtesy(&name)).into()
     }
 
     /// The customer's own name, and their guardian's: "Ira (parent: Mala)".

@@ -63,6 +63,12 @@ pub const FACTS: &[Definition] = &[
     fact("fall", "size of the fall", MOVES, |s| s.movement(-1.0).map(|(_, size)| Value::Percent(size))),
     fact("rise_metric", "what rose", MOVES, |s| s.movement(1.0).map(|(metric, _)| metric)),
     fact("rise", "size of the rise", MOVES, |s| s.movement(1.0).map(|(_, size)| Value::Percent(size))),
+    fact(
+        "disputed",
+        "this week's move on record, which is against the trigger's",
+        "merchant.performance.delta_7d",
+        |s| s.disputed().map(Value::Percent),
+    ),
     fact("views_up", "rise in views this week", "merchant.performance.delta_7d", |s| s.weekly("views_pct", 1.0)),
     fact("views_down", "fall in views this week", "merchant.performance.delta_7d", |s| s.weekly("views_pct", -1.0)),
     fact("calls_up", "rise in calls this week", "merchant.performance.delta_7d", |s| s.weekly("calls_pct", 1.0)),
@@ -139,8 +145,7 @@ impl<'a> Sheet<'a> {
     /// The move in one direction that the trigger reports, or else the week's largest.
     fn movement(&self, direction: f64) -> Option<(Value<'a>, f64)> {
         let is_move = |(_, size): &(&str, f64)| *size >= 0.005;
-        let metric = self.payload.any(&["metric", "metric_name", "kpi"]).text().filter(|metric| metric.len() < 40);
-        let (metric, size) = match metric.filter(|_| self.has_figures() && !self.for_customer) {
+        let (metric, size) = match self.reported_metric() {
             Some(metric) => Some((metric, self.reported_change(metric)? * direction)).filter(is_move)?,
             None => {
                 let weekly = self.figure("delta_7d").fields();
@@ -151,13 +156,28 @@ impl<'a> Sheet<'a> {
         Some((metric_name(metric), size))
     }
 
+    fn disputed(&self) -> Option<f64> {
+        let metric = self.reported_metric()?;
+        let window = self.payload.any(&["window", "period"]).text()?;
+        let recorded = self.recorded_change(metric).filter(|_| phrases::mentions(window, &["7", "week"]))?;
+        (recorded.abs() >= PAR && recorded * self.reported_change(metric)? < 0.0).then_some(recorded.abs())
+    }
+
+    fn reported_metric(&self) -> Option<&'a str> {
+        let metric = self.payload.any(&["metric", "metric_name", "kpi"]).text();
+        metric.filter(|metric| metric.len() < 40 && self.has_figures() && !self.for_customer)
+    }
+
+    fn recorded_change(&self, metric: &str) -> Option<f64> {
+        fields::ratio_of(self.figure("delta_7d").get(&format!("{metric}_pct")))
+    }
+
     fn reported_change(&self, metric: &str) -> Option<f64> {
         let stems = ["delta", "change", "drop", "dip", "decline", "growth", "increase", "rise"];
         let mut changes = self.payload.fields().filter(|(name, _)| phrases::mentions(name, &stems));
         let change = changes.find_map(|(_, change)| fields::ratio_of(change))?;
         // Some senders give a dip's size without its sign.
         let is_dip = phrases::mentions(self.kind, &["dip", "drop"]);
-        let recorded = || fields::ratio_of(self.figure("delta_7d").get(&format!("{metric}_pct")));
-        Some(if is_dip && change > 0.0 && recorded() != Some(change) { -change } else { change })
+        Some(if is_dip && change > 0.0 && self.recorded_change(metric) != Some(change) { -change } else { change })
     }
 }

@@ -19,7 +19,8 @@ const ADJECTIVES: &[&str] =
     &["late", "slow", "busy", "cold", "high", "long", "rude", "poor", "dirty", "wrong", "missing", "delayed", "stale"];
 const ACRONYMS: &[&str] = &[
     "pt", "ac", "gst", "otc", "ors", "rct", "ipl", "upi", "emi", "puc", "amc", "ro", "bp", "kyc", "fssai", "hiit",
-    "eta",
+    "eta", "ifsc", "cod", "noc", "cctv", "ota", "rfq", "rto", "hsn", "tds", "awb", "utr", "sms", "lpg", "aqi", "pos",
+    "qr", "neft", "id",
 ];
 /// What programs write for "no value".
 const BLANKS: &[&str] = &["None", "null", "NaN", "N/A", "n/a", "undefined", "placeholder", "payload"];
@@ -73,6 +74,10 @@ pub fn best<T, S: PartialOrd>(items: impl Iterator<Item = T>, score: impl Fn(&T)
 pub fn humanise(key: &str) -> Cow<'_, str> {
     if !key.contains('_') {
         return key.into();
+    }
+    // A constant such as "DOOR_LOCKED" is not shouted.
+    if key.contains(char::is_uppercase) && key.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_') {
+        return humanise(&key.to_ascii_lowercase()).into_owned().into();
     }
     let mut words: Vec<Cow<str>> = key.split(['_', ' ']).filter(|word| !word.is_empty()).map(spell).collect();
     let is_span = |word: &str| word.starts_with(|first: char| first.is_ascii_digit()) && word.contains('-');

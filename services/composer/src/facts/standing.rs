@@ -9,6 +9,7 @@ const REVIEWS: &str = "merchant.review_themes";
 const BASE: &str = "merchant.customer_aggregate";
 const PEERS: &str = "category.peer_stats";
 const KIND_WORDS: &[&str] = &["great", "good", "best", "excellent", "friendly", "helpful", "tasty", "polite", "love"];
+const MEMBERS: &[&str] = &["member", "subscriber", "student", "customer", "client", "patient"];
 pub(super) const LONGEST_QUOTE: usize = 70;
 
 pub const FACTS: &[Definition] = &[
@@ -62,7 +63,11 @@ pub const FACTS: &[Definition] = &[
         stated.or_else(|| theme(s.reported_review()?)?.mentions(KIND_WORDS).then_some("pos")).map(Value::text)
     }),
     fact("customers_ytd", "customers this year", BASE, |s| s.base("total_unique_ytd").map(Value::Number)),
-    fact("members", "active members", BASE, |s| s.base("total_active_members").map(Value::Number)),
+    fact("members", "active members", BASE, |s| {
+        let mut names = s.private("customer_aggregate").fields().map(|(name, _)| name);
+        s.base(names.find(|name| text::words(name).any(|word| word == "active") && phrases::mentions(name, MEMBERS))?)
+            .map(Value::Number)
+    }),
     fact("regular_patients", "customers on regular medicines", BASE, |s| s.base("chronic_rx_count").map(Value::Number)),
     fact("lapsed", "customers who have not been back", BASE, |s| s.base(s.lapsed_field()?).map(Value::Number)),
     fact("lapsed_days", "days that they have been away, at least", BASE, |s| days_in(s.lapsed_field()?)),

@@ -1,5 +1,6 @@
 //! The occasion for writing: the trigger, the day, and what has been proposed so far.
 
+use vera_domain::payload::snake_case;
 use vera_proto::{Named, Withheld};
 
 use super::{Definition, Value, fact, people::is_short, phrases};
@@ -7,7 +8,7 @@ use super::{Definition, Value, fact, people::is_short, phrases};
 pub const FACTS: &[Definition] = &[
     fact("kind", "kind of trigger", "trigger.kind", |s| {
         let kind = s.kind;
-        (!kind.is_empty() && is_short(kind)).then(|| Value::Term(phrases::humanise(kind)))
+        (!kind.is_empty() && is_short(kind)).then(|| Value::term(phrases::humanise(&snake_case(kind)).into_owned()))
     }),
     fact("figures", "the payload has figures of its own", "trigger.payload", |s| Value::when(s.has_figures())),
     fact("urgency", "urgency, 1 to 5", "trigger.urgency", |s| {

@@ -119,7 +119,7 @@ impl<'a> Value<'a> {
         let language = style.language;
         match self {
             Self::Text(text) => text,
-            Self::Term(term) => style.wording.and_then(|all| all.translate(&term, language)).map_or(term, Cow::from),
+            Self::Term(term) => style.wording.and_then(|all| all.translate(&term, language)).unwrap_or(term),
             Self::Prose(text) => style.wording.and_then(|all| all.retell(&text, language)).map_or(text, Cow::from),
             Self::Number(number) => numbers::grouped(number).into(),
             Self::Money(amount) => numbers::rupees(amount).into(),

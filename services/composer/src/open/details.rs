@@ -8,7 +8,7 @@ use super::{payload::Item, reading::take};
 use crate::{
     facts::{
         Sheet, Value,
-        phrases::{is_one_of, mentions},
+        phrases::{is_one_of, mentions, shared},
     },
     wording::Wording,
 };
@@ -16,22 +16,25 @@ use crate::{
 const LONGEST_CLAUSE: usize = 110;
 const MOST_ASIDES: usize = 2;
 /// Fields that read as one clause: its line, and the words of the first and of the second label.
-const PAIRS: [(&str, &[&str], &[&str]); 4] = [
+const PAIRS: [(&str, &[&str], &[&str]); 5] = [
     (
         "detail.change",
         &["old", "previous", "promised", "original", "earlier", "was", "before"],
         &["new", "revised", "current", "now", "after"],
     ),
     ("detail.change", &["current"], &["new", "revised", "proposed"]),
+    ("detail.suggestion", &["current"], &["suggested"]),
     ("detail.span", &["from", "start", "starts"], &["to", "end", "ends", "until", "till"]),
     ("detail.rivalry", &["their", "competitor"], &["your", "our", "own", "merchant"]),
 ];
 /// A label that begins or ends with one of these is no noun, and cannot follow "the".
-const NOT_NOUNS: &[&str] =
-    &["their", "your", "our", "in", "by", "after", "before", "to", "at", "on", "spent", "paid", "done"];
+const NOT_NOUNS: &[&str] = &[
+    "their", "your", "our", "in", "by", "after", "before", "to", "at", "on", "of", "above", "below", "inside", "when",
+    "far",
+];
 
 /// The weightiest first.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Details {
     pub clauses: Vec<String>,
     /// Names and references, which read better in brackets than as sentences.
@@ -46,12 +49,18 @@ pub fn of(mut items: Vec<Item>, counted: Option<&str>, wording: &Wording, sheet:
     for (line, before, after) in PAIRS {
         let Some(first) = items.iter().find(|item| item.is_labelled(before)).cloned() else { continue };
         let is_alike = |item: &Item| item.path != first.path && is_same_sort(&item.value, &first.value);
-        let Some(second) = take(&mut items, |item| item.is_labelled(after) && is_alike(item)) else { continue };
+        // "previous attendance" goes with a plain "attendance" too.
+        let is_later = |item: &Item| {
+            item.is_labelled(after)
+                || (first.is_labelled(&["previous", "old"])
+                    && without(&first.label, before) == without(&item.label, &[]))
+        };
+        let Some(second) = take(&mut items, |item| is_later(item) && is_alike(item)) else { continue };
         items.retain(|item| item.path != first.path);
         let is_amount = matches!(first.value, Value::Number(_) | Value::Money(_) | Value::Percent(_));
         let line = if is_amount && line == "detail.span" { "detail.change" } else { line };
         let given = [
-            ("label", without(&second.label, after)),
+            ("label", without(&second.label, &[after, &["value"]].concat())),
             ("unit", second.unit.map(Value::term)),
             ("first", Some(first.value)),
             ("value", Some(second.value)),
@@ -60,24 +69,51 @@ pub fn of(mut items: Vec<Item>, counted: Option<&str>, wording: &Wording, sheet:
     }
     items.sort_by_key(|item| weight(item, sheet));
     for item in items {
-        let label = counted.filter(|noun| item.label == "count" && is_plural(noun)).unwrap_or(&item.label);
-        let ends = [text::words(label).next(), text::words(label).last()];
-        let is_verbal = ends[1].is_some_and(|last| last.len() > 5 && last.ends_with("ed") && !label.contains(' '));
-        let given = [
-            ("label", without(label, &[])),
-            ("noun", without(label, &["left", "remaining"])),
-            ("unit", item.unit.map(Value::term)),
-            ("plural", Value::when(text::words(label).take(2).any(is_plural))),
-            ("terse", Value::when(is_verbal || ends.into_iter().flatten().any(|word| is_one_of(word, NOT_NOUNS)))),
-            ("value", Some(item.value.borrowed())),
-        ];
-        let given = present(given);
+        let label = label_of(&item, counted);
+        let given = present(grammar(&label, &item));
         match aside(&item).filter(|_| asides.len() < MOST_ASIDES).and_then(|line| say(line, &given)) {
             Some(aside) => asides.push(aside),
             None => clauses.extend(say(line(&item), &given)),
         }
     }
     Details { clauses, asides }
+}
+
+/// "parcel count" counts parcels, and "posted at" is as good as "posted".
+fn label_of(item: &Item, counted: Option<&str>) -> String {
+    let label = &item.label;
+    match label.strip_suffix(" count") {
+        Some(noun) if is_plural(noun) || is_participle(noun) => noun.to_owned(),
+        Some(noun) if item.value.size() > Some(1.0) && !noun.ends_with(['s', 'y', 'h']) => format!("{noun}s"),
+        _ if label == "count" => counted.filter(|noun| is_plural(noun)).unwrap_or(label).to_owned(),
+        _ => [" at", " on"].iter().find_map(|ending| label.strip_suffix(ending)).unwrap_or(label).to_owned(),
+    }
+}
+
+/// What the `detail.*` lines need to know of a field. In "orders delayed", the `noun` is "orders" and the `state` "delayed".
+fn grammar<'a>(label: &'a str, item: &'a Item) -> [(&'static str, Option<Value<'a>>); 7] {
+    let ends = [text::words(label).next(), text::words(label).last()];
+    let state = ends[1].filter(|last| is_participle(last));
+    [
+        ("label", without(label, &[])),
+        ("noun", without(label, &["left", "remaining", "on", "hand", state.unwrap_or_default()])),
+        ("state", state.map(Value::term)),
+        ("unit", item.unit.map(Value::term)),
+        ("plural", Value::when(text::words(label).take_while(|word| !["of", "per"].contains(word)).any(is_plural))),
+        (
+            "terse",
+            Value::when(ends.into_iter().flatten().any(|word| is_one_of(word, NOT_NOUNS)) || label.contains(" if ")),
+        ),
+        ("value", Some(item.value.borrowed())),
+    ]
+}
+
+fn is_participle(word: &str) -> bool {
+    (word.len() > 4 && word.ends_with("ed") && !word.ends_with("eed"))
+        || is_one_of(
+            word,
+            &["paid", "spent", "sent", "done", "sold", "held", "ready", "pending", "overdue", "eligible"],
+        )
 }
 
 fn is_same_sort(one: &Value, other: &Value) -> bool {
@@ -90,7 +126,9 @@ pub fn present<'a, const N: usize>(values: [(&'a str, Option<Value<'a>>); N]) ->
 }
 
 pub fn is_plural(noun: &str) -> bool {
-    noun.len() > 3 && noun.ends_with('s') && !["ss", "us", "is", "news"].iter().any(|ending| noun.ends_with(ending))
+    noun.len() > 3
+        && noun.ends_with('s')
+        && !["ss", "us", "is", "news", "applies"].iter().any(|ending| noun.ends_with(ending))
 }
 
 fn without(label: &str, words: &[&str]) -> Option<Value<'static>> {
@@ -100,7 +138,7 @@ fn without(label: &str, words: &[&str]) -> Option<Value<'static>> {
 
 fn aside(item: &Item) -> Option<&'static str> {
     match item.value {
-        Value::Text(_) | Value::Term(_) => Some("aside.text"),
+        Value::Text(_) | Value::Term(_) if item.unit.is_none() => Some("aside.text"),
         Value::Number(_) if item.unit.is_none() => Some("aside.count"),
         _ => None,
     }
@@ -112,9 +150,10 @@ fn line(item: &Item) -> &'static str {
         Value::Time(_) => "detail.time",
         Value::Money(_) => "detail.money",
         Value::Percent(_) => "detail.percent",
-        Value::Number(_) if item.unit.is_some() => "detail.measure",
+        _ if item.unit.is_some() => "detail.measure",
         Value::Number(_) => "detail.count",
         Value::Yes => "detail.flag",
+        Value::List(_) => "detail.list",
         _ => "detail.text",
     }
 }
@@ -122,15 +161,19 @@ fn line(item: &Item) -> &'static str {
 /// Lower is weightier: what must be done by when, then counts and money, then background.
 fn weight(item: &Item, sheet: &Sheet) -> u8 {
     let is_past = |day| sheet.today().is_some_and(|today| day < today) || mentions(&item.label, &["last", "purchas"]);
+    let echoes_the_kind = || shared(&item.label, &Vec::from_iter(text::words(sheet.situation.trigger().kind()))) > 0;
     match item.value {
         Value::Date(day) | Value::Moment(day, _) if is_past(day) => 6,
         Value::Date(_) | Value::Moment(..) | Value::Time(_) => 0,
-        Value::Number(_) if item.is_labelled(&["left", "remaining", "count"]) => 1,
-        Value::Number(_) if item.unit.is_none() && is_plural(&item.label) => 1,
-        Value::Money(_) => 2,
+        Value::Number(_) if item.is_labelled(&["left", "remaining", "count", "hand"]) => 1,
+        Value::Number(_) | Value::Money(_) if echoes_the_kind() => 1,
+        Value::Money(_) if item.is_labelled(&["due", "balance", "outstanding", "net", "amount"]) => 1,
+        Value::Number(_) if item.unit.is_none() && item.label.split(' ').any(is_plural) => 2,
+        Value::Money(_) | Value::List(_) => 2,
+        _ if item.is_labelled(&["instruction", "instructions", "issue", "text"]) => 2,
         Value::Percent(_) | Value::Number(_) => 3,
         Value::Yes => 7,
-        _ if item.is_labelled(&["reason", "cause", "text", "quote", "offer"]) => 4,
+        _ if item.is_labelled(&["reason", "cause", "code", "quote", "offer"]) => 3,
         _ => 5,
     }
 }

@@ -7,7 +7,7 @@ mod playbooks;
 mod reading;
 mod templates;
 
-use vera_domain::{Situation, text};
+use vera_domain::{Situation, payload::snake_case, text};
 use vera_proto::{Case, Draft, Opening, Withheld};
 
 use self::{
@@ -32,7 +32,7 @@ const TURNS: usize = 3;
 pub fn open(library: &Library, situation: &Situation, case: &Case, plain: bool) -> Opening {
     let kind = match (&case.thread, case.withheld()) {
         (Some(_), _) => "@follow_up".into(),
-        (None, Withheld::Unspecified) => payload::snake_case(situation.trigger().kind()),
+        (None, Withheld::Unspecified) => snake_case(situation.trigger().kind()),
         (None, _) => "@withheld".into(),
     };
     for playbook in library.playbooks.for_kind(&kind, case.is_for_customer()) {
@@ -46,8 +46,16 @@ pub fn open(library: &Library, situation: &Situation, case: &Case, plain: bool) 
         }
         // So that neighbours who compare phones do not find the same sentences.
         sheet.seed = sheet.seed.wrapping_add(text::fingerprint(situation.merchant().name().unwrap_or_default()) >> 8);
-        match write(library, playbook, &mut sheet, plain) {
-            Written::Drafts(drafts) => return Opening { drafts, to_owner, held_back: String::new() },
+        let reading = if playbook.reads_payload { Reading::of(&library.wording, &sheet) } else { Reading::default() };
+        match write(library, playbook, &mut sheet, &reading, plain) {
+            Written::Drafts(mut drafts) => {
+                for thinner in if plain { reading.thinned() } else { Vec::new() } {
+                    if let Written::Drafts(more) = write(library, playbook, &mut sheet, &thinner, plain) {
+                        drafts.extend(more.into_iter().take(1));
+                    }
+                }
+                return Opening { drafts, to_owner, held_back: String::new() };
+            }
             Written::OnlyRepeats => return hold("everything true that there is to say on this has been sent already"),
             Written::Nothing => {}
         }
@@ -67,9 +75,8 @@ enum Written {
 
 /// Writes from the first lead that can be written. A later one knows less about the event, so it is no way round a
 /// repeat.
-fn write(library: &Library, playbook: &Playbook, sheet: &mut Sheet, plain: bool) -> Written {
+fn write(library: &Library, playbook: &Playbook, sheet: &mut Sheet, reading: &Reading, plain: bool) -> Written {
     let sent = sheet.case.history.as_ref().map_or(&[][..], |history| &history.bodies);
-    let reading = if playbook.reads_payload { Reading::of(&library.wording, sheet) } else { Reading::default() };
     let given = reading.given();
     let (seed, wanted) = (sheet.seed, if plain { PLAIN_DRAFTS } else { 1 });
     for lead in &playbook.leads {
@@ -78,7 +85,7 @@ fn write(library: &Library, playbook: &Playbook, sheet: &mut Sheet, plain: bool)
         }
         let (mut drafts, mut repeated) = (Vec::new(), false);
         for angle in ranked(library, lead, sheet, &given) {
-            let brief = Brief { library, playbook, lead, angle, reading: &reading, plain };
+            let brief = Brief { library, playbook, lead, angle, reading, plain };
             for turn in 0..REWORDINGS {
                 sheet.seed = seed.wrapping_add(turn);
                 let Some(draft) = brief.write(sheet, &given) else { break };

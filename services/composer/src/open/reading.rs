@@ -1,10 +1,10 @@
 //! Putting an unknown trigger into words: a sentence for the event, and a clause for each detail that it leaves out.
 
-use vera_domain::text;
+use vera_domain::{payload::snake_case, text};
 use vera_proto::Fact;
 
 use super::{
-    details,
+    details::{self, Details},
     payload::{self, Item},
 };
 use crate::{
@@ -21,45 +21,51 @@ const LONGEST_NAME: usize = 60;
 /// Labels of the thing that a trigger is about, best first. A field with no label was called "name".
 #[rustfmt::skip]
 const SUBJECTS: &[&str] = &[
-    "item", "product", "", "title", "service", "items", "products", "equipment", "test", "treatment", "work", "course",
+    "product", "", "title", "service", "items", "products", "equipment", "test", "treatment", "work", "course",
     "package", "medicine", "dish", "topic", "event", "document", "vehicle", "device", "plan", "class", "program",
+    "part", "asset", "commodity", "article", "model", "order", "item description", "staff",
 ];
 const HEADLINES: &[&str] =
-    &["headline", "summary", "message", "description", "alert", "notice", "news", "title", "rule", "event"];
+    &["headline", "summary", "message", "description", "alert", "notice", "news", "title", "rule", "event", "advisory"];
 /// Stems of the words of a kind that say what happened, as against to what. The line `event` puts them into words.
 #[rustfmt::skip]
 const HAPPENINGS: &[&str] = &[
     "expir", "ending", "due", "overdue", "ready", "delay", "running", "low", "announc", "chang", "nearly", "almost",
     "full", "awaiting", "approval", "launch", "pending", "fail", "spike", "surge", "drop", "shortage", "available",
     "complete", "upcoming", "reminder", "alert", "soon", "hike", "increase", "follow", "today", "tomorrow", "unpaid",
-    "nearby", "remaining", "start", "feedback", "dip", "lapsing", "revision", "notice",
+    "nearby", "remaining", "start", "feedback", "dip", "lapsing", "revision", "notice", "warning", "summary", "nudge",
+    "deadline", "filling", "resuming", "found", "mismatch", "moved", "closure",
 ];
 /// Words that go after "is", as a past participle does.
 const STATES: &[&str] = &["high", "absent", "incomplete", "open", "down", "offline", "missing", "broken", "late"];
 #[rustfmt::skip]
 const FILLER: &[&str] = &[
-    "new", "customer", "merchant", "is", "up", "back", "in", "for", "update", "post", "weather", "local",
+    "new", "customer", "merchant", "is", "up", "back", "in", "for", "update", "post", "weather", "local", "near", "hit",
 ];
 
 /// The placeholders that a playbook with `reads_payload` gets.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Reading {
-    texts: Vec<(&'static str, String)>,
+    event: Option<String>,
+    topic: Option<String>,
+    details: Details,
     facts: Vec<Fact>,
 }
 
 impl Reading {
     pub fn of(wording: &Wording, sheet: &Sheet) -> Self {
         let render = |value: &Value| wording.render(value.borrowed(), sheet);
-        let mut items = payload::items(sheet);
+        let mut items = payload::items(wording, sheet);
         let stated = items.iter().filter(|item| item.value != Value::Yes);
         let fact =
             |item: &Item| Fact { subject: item.label.clone(), value: render(&item.value), source: item.path.clone() };
         let facts = stated.map(fact).collect();
 
-        let kind = payload::snake_case(sheet.situation.trigger().kind());
+        let kind = snake_case(sheet.situation.trigger().kind());
         let (nouns, state) = split(&kind);
-        let is_sentence = |item: &Item| item.value.as_text().is_some_and(|text| text.split(' ').count() > 3);
+        let is_sentence = |item: &Item| {
+            item.value.as_text().is_some_and(|text| text.split(' ').count() > 3 && !text.contains(['?', '@']))
+        };
         let headline = take(&mut items, |item| is_one_of(&item.label, HEADLINES) && is_sentence(item));
         let subject = take_subject(&mut items, &nouns);
         let item = subject.as_ref().map(|subject| render(&subject.value));
@@ -67,7 +73,9 @@ impl Reading {
             subject.iter().map(|subject| &subject.label).chain(&item).flat_map(|name| text::words(name)).collect();
         let is_named = |noun: &str| named.contains(&noun) || phrases::shared(noun, &named) > 0;
         // "boiler permit" says all that "trade_permit" does.
-        let is_whole = item.as_ref().zip(nouns.last()).is_some_and(|(item, head)| phrases::holds_phrase(item, head));
+        let is_head_of =
+            |(item, head): (&String, &&str)| phrases::holds_phrase(item, head) || phrases::shared(item, &[head]) > 0;
+        let is_whole = item.as_ref().zip(nouns.last()).is_some_and(is_head_of);
         let matter = phrase(nouns.iter().filter(|noun| !is_whole && !is_named(noun)), sheet);
         let thing = joined([item.as_deref(), matter.as_ref().map(render).as_deref()]);
         let topic = joined([item.as_deref(), matter.as_ref().and_then(Value::as_text)]);
@@ -93,15 +101,27 @@ impl Reading {
             value => !event.as_ref().is_some_and(|event| phrases::holds_phrase(event, &render(value))),
         });
         let details = details::of(items, noun.as_ref().and_then(Value::as_text), wording, sheet);
-        let mut texts: Vec<_> = DETAILS.into_iter().zip(details.clauses).collect();
-        texts.extend((!details.asides.is_empty()).then(|| ("asides", details.asides.join("; "))));
-        texts.extend(event.map(|event| ("event", event)));
-        texts.extend(topic.map(|topic| ("topic", topic)));
-        Self { texts, facts }
+        Self { event, topic, details, facts }
     }
 
     pub fn given(&self) -> Vec<(&str, Value<'_>)> {
-        self.texts.iter().map(|(name, text)| (*name, Value::text(text))).collect()
+        let Details { clauses, asides } = &self.details;
+        let named = details::present([
+            ("event", self.event.as_deref().map(Value::text)),
+            ("topic", self.topic.as_deref().map(Value::text)),
+            ("asides", (!asides.is_empty()).then(|| Value::text(asides.join("; ")))),
+        ]);
+        DETAILS.into_iter().zip(clauses.iter().map(Value::text)).chain(named).collect()
+    }
+
+    /// Without each detail in turn, and then without any, so that one which the guardrail doubts does not cost the message.
+    pub fn thinned(&self) -> Vec<Self> {
+        let Details { clauses, asides } = &self.details;
+        let parts = clauses.iter().take(DETAILS.len()).chain(asides);
+        let less = |part: &String, all: &[String]| all.iter().filter(|other| *other != part).cloned().collect();
+        let thinned = parts.map(|part| Details { clauses: less(part, clauses), asides: less(part, asides) });
+        let bare = (clauses.len() + asides.len() > 1).then(Details::default);
+        thinned.chain(bare).map(|details| Self { details, ..self.clone() }).collect()
     }
 
     pub fn evidence_in(&self, body: &str) -> impl Iterator<Item = Fact> {
@@ -109,21 +129,29 @@ impl Reading {
     }
 }
 
-/// A kind's nouns, and the state that it ends on, if any: "ad_budget_exhausted" is "ad budget" and "exhausted".
+/// A kind's nouns, and its state, if any: "ad_budget_exhausted" is "ad budget" and "exhausted".
 fn split(kind: &str) -> (Vec<&str>, Option<&str>) {
     let is_state = |word: &str| is_one_of(word, STATES) || (word.len() > 5 && word.ends_with("ed"));
     let is_happening = |word: &str| mentions(word, HAPPENINGS) || is_state(word);
     let mut words: Vec<&str> = text::words(kind).filter(|word| !is_one_of(word, FILLER)).collect();
-    let state = words.last().copied().filter(|last| is_state(last));
+    let state = words.iter().skip(1).rev().find(|word| is_state(word)).copied();
+    if let Some(out_of) = words.windows(2).position(|pair| pair == ["out", "of"]) {
+        words.truncate(out_of);
+    }
     if words.ends_with(&["feedback", "request"]) || words.ends_with(&["out", "delivery"]) {
         words.truncate(words.len() - 2);
     }
-    let length = words.len();
-    while words.pop_if(|last| is_happening(last)).is_some() {}
     // "planned_power_cut" leads with what happened. In "abandoned_bookings" the first word is part of the name.
-    if words.len() == length && words.first().is_some_and(|first| mentions(first, HAPPENINGS) || *first == "planned") {
+    let leads = |first: &&str| mentions(first, HAPPENINGS) || ["planned", "uncollected"].contains(first);
+    let is_led =
+        words.len() > 1 && words.first().is_some_and(leads) && !words.last().is_some_and(|last| is_happening(last));
+    if is_led {
         words.remove(0);
     }
+    // What follows the happening is no part of the name: "order_ready_for_pickup", "inventory_low_stock".
+    let named = words.iter().skip(1).position(|word| is_happening(word)).map_or(words.len(), |place| place + 1);
+    words.truncate(named);
+    words.pop_if(|only| is_happening(only));
     (words, state)
 }
 
@@ -143,15 +171,16 @@ pub(super) fn take<'a>(items: &mut Vec<Item<'a>>, is_wanted: impl Fn(&Item) -> b
 /// The field that names what the trigger is about: one that the kind itself names, or one with a usual name.
 fn take_subject<'a>(items: &mut Vec<Item<'a>>, nouns: &[&str]) -> Option<Item<'a>> {
     let is_name = |item: &Item| match &item.value {
-        Value::List(names) => names.len() <= 3,
+        Value::List(names) => names.len() <= 3 && names.iter().all(|name| name.as_text().is_some()),
         value => value.as_text().is_some_and(|text| text.chars().count() <= LONGEST_NAME),
     };
     let is_named_by_kind = |item: &Item| {
         let label = item.label.trim_end_matches(" type").trim_end_matches(" title");
-        let is_aside = is_one_of(label, &["supplier", "reviewer", "status", "slots"]);
+        let is_aside = is_one_of(label, &["supplier", "reviewer", "status", "slots", "instructions", "duplicate"]);
         !label.contains(' ') && !is_aside && (nouns.contains(&label) || phrases::shared(label, nouns) > 0)
     };
-    take(items, |item| is_name(item) && is_named_by_kind(item))
+    take(items, |item| is_name(item) && item.label == "item")
+        .or_else(|| take(items, |item| is_name(item) && is_named_by_kind(item)))
         .or_else(|| SUBJECTS.iter().find_map(|label| take(items, |item| is_name(item) && item.label == *label)))
 }
 
@@ -161,10 +190,23 @@ fn main_date<'i, 'a>(items: &'i [Item<'a>], kind: &str) -> Option<&'i Item<'a>> 
         () if mentions(kind, &["expir", "ending", "lapsing"]) => vec!["expir", "end", "valid", "due"],
         () if mentions(kind, &["due", "overdue", "unpaid"]) => vec!["due", "deadline"],
         () if mentions(kind, &["launch", "chang", "hike", "increase", "start"]) => vec!["from", "effective", "start"],
-        () => vec!["scheduled", "forecast"],
+        () if mentions(kind, &["clos"]) => vec!["clos"],
+        () if mentions(kind, &["resum"]) => vec!["resum"],
+        () => vec!["scheduled", "forecast", "expected", "shift", "visit"],
     };
     stems.extend(text::words(kind).filter(|word| word.len() > 3));
     let is_date = |item: &&Item| matches!(item.value, Value::Date(_) | Value::Moment(..));
-    let dates = items.iter().filter(is_date).filter(|item| !item.is_labelled(&["last", "previous", "new", "old"]));
+    let dates = items.iter().filter(is_date);
+    if mentions(kind, &["deadline"]) {
+        return dates.clone().find(|item| item.is_labelled(&["deadline", "last", "due", "by"]));
+    }
+    // The start of a span is told with its end, and an estimate as an estimate.
+    let has_end = dates.clone().any(|item| item.is_labelled(&["to", "until", "end"]));
+    let is_aside = |item: &Item| {
+        item.is_labelled(&["last", "previous", "next", "new", "old"])
+            || item.label == "expected by"
+            || (has_end && item.is_labelled(&["from", "to", "start"]))
+    };
+    let dates = dates.filter(|item| !is_aside(item));
     dates.clone().find(|item| mentions(&item.label, &stems)).or_else(|| dates.clone().find(|item| item.label == "date"))
 }

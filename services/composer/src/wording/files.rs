@@ -11,6 +11,7 @@ use vera_llm::Prompt;
 use vera_runtime::files::{FileError, parse_toml, read_text};
 
 use super::RawVariant;
+use super::glossary::Entry;
 use crate::{
     facts::Field,
     open::{RawAngle, RawPlaybook, RawTemplate},
@@ -33,7 +34,7 @@ pub struct File {
     #[serde(default)]
     pub fields: BTreeMap<String, Field>,
     #[serde(default)]
-    pub glossary: BTreeMap<String, [String; 2]>,
+    pub glossary: BTreeMap<String, Entry>,
     #[serde(default)]
     pub phrasebook: BTreeMap<String, [String; 2]>,
     #[serde(default)]

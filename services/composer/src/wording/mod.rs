@@ -2,17 +2,19 @@
 
 mod condition;
 mod files;
+mod glossary;
 mod pattern;
 mod phrasebook;
 mod render;
 
-use std::collections::BTreeMap;
+use std::{borrow::Cow, collections::BTreeMap};
 
 use foldhash::HashMap;
 use serde::Deserialize;
 use vera_proto::{Fact, Language};
 use vera_runtime::files::FileError;
 
+use self::glossary::Glossary;
 use self::phrasebook::Phrasebook;
 pub(crate) use self::{
     condition::Conditions,
@@ -30,7 +32,7 @@ pub struct Wording {
     index: HashMap<String, usize>,
     lines: Vec<Line>,
     /// The Hinglish and Hindi for an English term.
-    glossary: HashMap<String, [String; 2]>,
+    glossary: Glossary,
     phrasebook: Phrasebook,
 }
 
@@ -79,7 +81,7 @@ impl Wording {
         let owners: BTreeMap<_, _> =
             files.iter().flat_map(|file| file.line.keys().map(move |name| (name, file))).collect();
         let index = owners.keys().enumerate().map(|(index, name)| (name.to_string(), index)).collect();
-        let glossary = files.iter().flat_map(|file| file.glossary.clone()).collect();
+        let glossary = Glossary::compile(files);
         let mut wording = Self { index, lines: Vec::new(), glossary, phrasebook: Phrasebook::compile(files)? };
         let line = |raw: &Vec<RawVariant>, scope: &Scope| {
             let variants = raw.iter().map(|raw| raw.compile(scope)).collect::<Result<_, _>>()?;
@@ -129,9 +131,8 @@ impl Wording {
     }
 
     /// A term in the reader's language. One that the glossary lacks stays in English.
-    pub(crate) fn translate(&self, term: &str, language: Language) -> Option<&str> {
-        let column = column(language).checked_sub(1)?;
-        self.glossary.get(term).map(|terms| terms[column].as_str())
+    pub(crate) fn translate(&self, term: &str, language: Language) -> Option<Cow<'_, str>> {
+        self.glossary.translate(term, column(language).checked_sub(1)?)
     }
 
     /// An English sentence in the reader's language. One that the phrasebook lacks is put in quotation marks.

@@ -25,7 +25,7 @@ fn recall() -> Scene {
 
 #[test]
 fn a_trigger_that_the_record_contradicts_gets_the_truth() {
-    Scene::owner("perf_dip", bare()).says(&["9.2%", "no cause for worry"]).omits(&["fell", "down"]);
+    Scene::owner("perf_dip", bare()).says(&["rose 9.2%", "but calls lag"]).omits(&["fell", "down"]);
     Scene::owner("renewal_due", bare()).says(&["263 days", "nothing to renew"]);
     Scene::owner("gbp_unverified", bare()).says(&["shows as verified"]);
     Scene::owner("perf_spike", bare())
@@ -109,7 +109,7 @@ fn research_carries_its_source_effect_and_cohort() {
     let draft = scene.says(&["Molar Letters, p.7", "44% fewer fillings", "587"]).draft();
     assert_eq!(draft.dialogue.unwrap().proposal.unwrap().digest_item_id, "d1");
     assert!(draft.evidence.iter().any(|fact| fact.value == "587" && fact.source == "merchant.customer_aggregate"));
-    assert_eq!(draft.author.unwrap().version, "knowledge@2");
+    assert_eq!(draft.author.unwrap().version, "knowledge@3");
 }
 
 #[test]
@@ -247,7 +247,7 @@ fn a_far_festival_gives_way_to_the_season_that_is_on() {
         json!([{"kind": "seasonal", "title": "Exam stress peaks", "actionable": "Run 'Night Guard @ ₹2,150'"}]);
     let scene = Scene::owner("festival_upcoming", json!({"festival": "Diwali", "date": "2026-11-08"}));
     let scene = scene.with("category.seasonal_beats", beats).with("category.digest", digest);
-    scene.says(&["too early", "win back the 733 patients"]);
+    let scene = scene.says(&["too early", "win back the 733 patients"]);
     let scene = scene.with("merchant.customer_aggregate", json!({}));
     assert_eq!(scene.says(&["too early", "May-Jul exam season"]).proposal().offer, "Night Guard @ ₹2,150");
 }
@@ -318,4 +318,18 @@ fn a_share_is_set_beside_the_peers_only_when_it_makes_the_point() {
     };
     keeping(0.21).says(&["21%", "40%"]);
     keeping(0.55).omits(&["55%", "40%"]);
+}
+
+#[test]
+fn a_figure_that_the_record_contradicts_is_not_passed_on_as_fact() {
+    let spike = Scene::owner("perf_spike", json!({"metric": "views", "delta_pct": 0.3, "window": "7d"}));
+    spike.with("merchant.performance.delta_7d.views_pct", json!(-0.17)).says(&["an alert", "30%", "a fall of 17%"]);
+
+    let lapsed = Scene::customer("customer_lapsed_soft", json!({"days_since_last_visit": 74}));
+    let opening = lapsed.with("customer.relationship.last_visit", json!("2026-06-05")).opening();
+    assert!(opening.held_back.contains("past week"), "{opening:?}");
+
+    let ending = Scene::owner("offer_expiring", json!({"offer_id": "o1", "expires_on": "2026-06-10"}));
+    let offers = json!([{"id": "o1", "title": "Whitening @ ₹1,899", "status": "expired"}]);
+    assert!(ending.with("merchant.offers", offers).opening().held_back.contains("ended already"));
 }

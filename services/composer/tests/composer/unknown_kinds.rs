@@ -22,7 +22,7 @@ fn fields_are_read_by_name_type_and_unit() {
         (
             "planned_water_cut",
             json!({"date": "2026-06-11", "from": "09:00", "to": "14:30"}),
-            &["water cut is set for 11 Jun", "9am to 2:30pm"],
+            &["water cut is coming on 11 Jun", "9am to 2:30pm"],
         ),
         ("noShowRateHigh", json!({"noShowRate": 0.22, "window": "7d"}), &["no-show rate is 22%", "7 days"]),
         (
@@ -76,4 +76,71 @@ fn a_kind_that_only_resembles_a_known_one_keeps_its_own_facts() {
         .says(&["30 Jun"])
         .omits(&["Pro"]);
     Scene::owner("payment_mismatch", json!({"amount": 640})).says(&["₹640"]);
+}
+
+#[test]
+fn a_payload_as_another_program_sends_it_reads_like_a_plain_one() {
+    let payload = json!({"event": "refund.created", "data": {"amountPaise": 124_950, "dueBy": 1_781_762_400}});
+    Scene::owner("refundPending", payload).says(&["₹1,249.50", "18 Jun"]).omits(&[
+        "124950",
+        "1,24,950",
+        "refund.created",
+    ]);
+    Scene::owner("commission_change", json!({"old_pct": 0.2, "new_pct": 0.225})).says(&["from 20% to 22.5%"]);
+}
+
+#[test]
+fn a_list_of_objects_gives_those_that_need_attention() {
+    let stock = json!({"items": [
+        {"name": "Gloves", "left": 4, "reorder_level": 10},
+        {"name": "Masks", "left": 90, "reorder_level": 10},
+    ]});
+    Scene::owner("stock_low", stock).says(&["Gloves (4 left)"]).omits(&["Masks"]);
+    let staff = json!({"staff": [{"name": "Rukmini", "expires_on": "2026-06-19"}]});
+    Scene::owner("training_expiring", staff).says(&["Rukmini (Fri 19 Jun)"]);
+}
+
+#[test]
+fn secrets_and_other_peoples_affairs_are_left_out() {
+    let payload = json!({
+        "device": "tablet", "estimate": 2100, "part_cost": 870, "unlock_pin": "4417", "notes": "haggles a lot",
+        "max_discount_pct": 15, "churn_risk": 0.7,
+    });
+    Scene::customer("repair_estimate_ready", payload)
+        .says(&["₹2,100"])
+        .omits(&["870", "4417", "haggles", "15%", "70%"]);
+    let leave = json!({"staff": "Rukmini", "date": "2026-06-10", "leave_reason": "a court hearing"});
+    Scene::owner("staff_leave", leave).says(&["Rukmini", "10 Jun"]).omits(&["court"]);
+}
+
+#[test]
+fn the_slot_that_was_given_up_is_not_offered() {
+    let payload = json!({
+        "old_slot": {"iso": "2026-06-09T11:00:00+05:30", "label": "9 Jun, 11am"},
+        "new_slot": {"iso": "2026-06-10T16:00:00+05:30", "label": "10 Jun, 4pm"},
+    });
+    let slots = Scene::customer("visit_rescheduled", payload).proposal().slots;
+    assert_eq!(Vec::from_iter(slots.iter().map(|slot| &slot.label)), ["10 Jun, 4pm"]);
+}
+
+#[test]
+fn stock_that_does_not_sell_is_not_reordered() {
+    Scene::owner("ageing_stock", json!({"item": "mouthwash", "units": 26}))
+        .says(&["move it first"])
+        .omits(&["reorder"]);
+}
+
+#[test]
+fn events_of_the_platforms_machinery_are_held_back() {
+    for (kind, payload) in [("search_reindexed", json!({"rows": 40})), ("stock_low", json!({"internal_only": true}))] {
+        assert!(Scene::owner(kind, payload).opening().drafts.is_empty(), "{kind}");
+    }
+}
+
+#[test]
+fn a_plain_try_offers_the_message_without_each_detail() {
+    let payload = json!({"due_date": "2026-06-30", "late_fee": 750, "forms_pending": 3});
+    let drafts = Scene { plain: true, ..Scene::owner("licence_due", payload) }.opening().drafts;
+    assert!(drafts.iter().any(|draft| draft.body.contains("₹750") && !draft.body.contains("3 forms")), "{drafts:?}");
+    assert!(drafts.iter().any(|draft| !draft.body.contains("₹750") && draft.body.contains("3 forms")), "{drafts:?}");
 }

@@ -214,6 +214,14 @@ impl<'a> Claim<'a> {
         if self.clause.terms().is_empty() || fact.what.implied || (fact.in_prose() && fact.what.unit == Unit::Time) {
             return false;
         }
+        // A field called only "count" counts whatever its record is about, and has no name to be preferred by.
+        if fact.has(COUNT_KEY)
+            && fact.own_terms().is_empty()
+            && !fact.is_listed()
+            && self.clause.among(fact.context()) != 0
+        {
+            return false;
+        }
         // A target is named by what it counts, so it is wrong only when it is said to be reached.
         if fact.own_terms().contains(&const { Term::of("target") }) {
             return self.claims_unmet_target(fact);

@@ -28,7 +28,10 @@ pub fn check(grounds: &Grounds, findings: &mut Findings) {
             continue;
         };
         let tokens = at..at + 1;
-        let denied = text.leading(&tokens).chain(text.trailing(&tokens).take(2)).any(|token| token.has(NOT));
+        // In "tracking not updated ki shikayat", the "not" belongs to what is complained of.
+        let is_of_something = ["ki", "की"].contains(&text.word(at.wrapping_sub(1))) && token.has(OPINION);
+        let before = text.leading(&tokens).take(if is_of_something { 0 } else { usize::MAX });
+        let denied = before.chain(text.trailing(&tokens).take(2)).any(|token| token.has(NOT));
         let holds = token.has(OPPOSITE) == denied;
         let focus = Focus::clause(text, &tokens).with_days(text, &tokens);
         let itself = focus.among(&[quality]);

@@ -58,6 +58,15 @@ fn labelled_texts_are_told_apart() {
 }
 
 #[test]
+fn a_price_by_weight_is_money_and_not_a_weight() {
+    for evidence in [r#"{"item": "paneer", "price_per_kg": 340}"#, r#"{"item": "paneer", "price": 340, "unit": "kg"}"#]
+    {
+        assert!(!has_flag(&check_text("Paneer is ₹340 now.", evidence), "hallucination"), "{evidence}");
+        assert!(has_flag(&check_text("You have 340 kg of paneer.", evidence), "hallucination"), "{evidence}");
+    }
+}
+
+#[test]
 fn a_running_total_has_no_period_and_a_remark_on_others_may_be_quoted() {
     let milestone = r#"{"metric": "review_count", "value_now": 145, "milestone_value": 150}"#;
     let digest = r#"{"summary": "Walk-ins are slow in May. Most gyms over-spend on ads now."}"#;

@@ -78,6 +78,9 @@ impl Field {
                 }
                 // "min_order" is a minimum.
                 Role::Unit(Unit::Time, _) if at == 0 && reading.word(0) == "min" => {}
+                // "price_per_kg" is no weight.
+                Role::Unit(Unit::Mass | Unit::Volume | Unit::Length, _)
+                    if reading.word(at.wrapping_sub(1)) == "per" => {}
                 Role::Unit(unit, size) if count.is_none() && !token.has(AMBIGUOUS) => field.unit = Some((unit, size)),
                 Role::Period(days) => field.period = Some(days),
                 Role::Month(month) => field.month = Some(month),

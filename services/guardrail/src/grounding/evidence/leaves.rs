@@ -52,7 +52,9 @@ impl<'a> Builder<'a> {
         let size = number.abs() * field.scale.unwrap_or(1.0);
         let is_fraction = size < 1.0 || (size == 1.0 && marks.has(SHARE_KEY));
         let counts = field.metrics != 0 || record.metrics != 0 || field.marks.has(PEOPLE | COUNT_KEY);
-        let (unit, value) = match field.unit.or(self.unit) {
+        // Beside a price or a rate, a record's unit is what it is charged by.
+        let beside = self.unit.filter(|(unit, _)| *unit == Unit::Percent || !field.marks.has(MONEY_KEY | SHARE_KEY));
+        let (unit, value) = match field.unit.or(beside) {
             Some((Unit::Percent, _)) if size <= 1.0 => (Unit::Percent, size * 100.0),
             Some((unit, unit_size)) => (unit, size * unit_size),
             None if is_fraction && size > 0.0 && !field.marks.has(MONEY_KEY) => (Unit::Percent, size * 100.0),

@@ -1,0 +1,109 @@
+//! Which fields of an unknown payload may be put into a message.
+
+use vera_domain::{Loose, text};
+
+use super::has;
+use crate::facts::{
+    Sheet, fields,
+    phrases::{has_digit, mentions},
+};
+
+const MOST_FIELDS: usize = 24;
+const LONGEST_KEY: usize = 40;
+/// Words of fields that are for machines, or that tell us what to write.
+#[rustfmt::skip]
+const MACHINERY: &[&str] = &[
+    "id", "ids", "uuid", "url", "link", "href", "placeholder", "category", "slug", "template", "prompt", "version",
+    "debug", "currency", "unit", "timezone", "tz", "lang", "locale", "scope", "urgency", "priority", "cta",
+    "confidence", "lat", "lng", "ip", "mac", "serial", "sku", "rssi", "ms", "trace", "hash", "entity", "livemode",
+    "gateway", "internal", "firmware", "checksum", "cursor", "consent",
+];
+/// Words of fields that belong in no message, whoever reads it.
+#[rustfmt::skip]
+const SECRET: &[&str] = &[
+    "token", "key", "otp", "password", "passcode", "pin", "pattern", "cvv", "secret", "phone", "mobile", "email",
+    "passport", "aadhaar", "aadhar", "pan", "dob", "diagnosis", "medical",
+];
+/// Words of fields that are the merchant's own business, or another customer's.
+#[rustfmt::skip]
+const PRIVATE: &[&str] = &[
+    "margin", "markup", "revenue", "profit", "views", "ctr", "leads", "calls", "churn", "lifetime", "ltv", "merchant",
+    "owner", "wholesale", "supplier", "vendor", "segment", "propensity", "risk", "customers", "members", "sales",
+    "retention", "peer", "commission", "note", "notes", "remark", "remarks", "tags", "other", "others", "competitor",
+];
+/// A cost beside one of these is what the business pays.
+const CHARGED: &[&str] = &["price", "estimate", "quote", "balance", "total", "amount", "bill", "charge", "fee"];
+/// The things whose number is printed where the reader can see it.
+#[rustfmt::skip]
+const PRINTED: &[&str] = &[
+    "order", "invoice", "booking", "bill", "ticket", "tracking", "claim", "job", "receipt", "policy", "application",
+    "complaint", "case", "batch", "report",
+];
+
+pub fn fields<'a>(sheet: &Sheet, object: Loose<'a>) -> impl Iterator<Item = (&'a str, Loose<'a>)> + use<'a> {
+    let for_customer = sheet.is_for_customer();
+    let gives_instructions =
+        mentions(sheet.situation.trigger().kind(), &["instruction", "aftercare", "recall", "prep"]);
+    object.fields().take(MOST_FIELDS).filter(move |(key, value)| {
+        let is_printed = key.ends_with("_id") && has(key, PRINTED) && value.text().is_some_and(is_printed_reference);
+        let is_for_us = has(key, &["instruction", "instructions"]) && !gives_instructions;
+        // The times on offer go in the ask.
+        let is_on_offer =
+            fields::is_slots(key, *value) && (value.0.is_array() || key.contains("avail") || key.contains("open"));
+        (is_printed || !is_machinery(key, *value))
+            && !is_for_us
+            && !is_secret(key, *value)
+            && !(for_customer && (is_private(key, object) || is_on_offer))
+            && key.len() <= LONGEST_KEY
+    })
+}
+
+fn is_machinery(key: &str, value: Loose) -> bool {
+    // "pol_88c1f0" and "ops_admin_7", but not "6_month_cleaning".
+    let word = value.text().filter(|text| !text.contains(' ')).unwrap_or_default();
+    let is_token = word.rsplit_once('_').is_some_and(|(_, last)| has_digit(last) && !is_span(last));
+    let is_event_name = matches!(key, "type" | "event") && word.contains('.');
+    let is_breakdown = value.0.is_object() && has(key, &["by", "breakdown", "channels"]);
+    let is_model_output = has(key, &["score", "probability"]) && value.number().is_some_and(|score| score <= 1.0);
+    // What a program suggests is no offer, and no change that anyone has made.
+    let is_suggestion = has(key, &["suggested", "recommended"]) && !matches!(key, "suggested" | "suggested_value");
+    // "unit_price" and "unit_count" are no units.
+    let is_listed = text::words(key).any(|word| MACHINERY.contains(&word) && (word != "unit" || key == "unit"));
+    is_listed
+        || is_token
+        || is_event_name
+        || is_breakdown
+        || is_model_output
+        || is_suggestion
+        || key.starts_with('_')
+        || matches!(key, "metric_or_topic" | "of" | "as_of" | "reason_code" | "schema")
+}
+
+/// "30day", "2026" or "24h", with which a key such as "summer_2026" may end.
+fn is_span(word: &str) -> bool {
+    let unit = word.trim_start_matches(|digit: char| digit.is_ascii_digit());
+    if unit.is_empty() { word.len() == 4 } else { unit.len() < word.len() && !has_digit(unit) }
+}
+
+fn is_secret(key: &str, value: Loose) -> bool {
+    // Why someone is off work, or who did not pass, is their own affair.
+    let is_own_affair = (has(key, &["leave", "absence", "sick"]) && has(key, &["reason"]))
+        || (matches!(key, "not_passed" | "failed_students" | "failed_candidates") && value.number().is_none());
+    has(key, SECRET) || is_own_affair
+}
+
+fn is_private(key: &str, object: Loose) -> bool {
+    let is_own_cost = has(key, &["cost"])
+        && (!text::words(key).all(|word| ["cost", "inr", "total", "estimated", "repair", "service"].contains(&word))
+            || object.fields().any(|(other, _)| other != key && has(other, CHARGED)));
+    let is_bargaining_room =
+        has(key, &["floor", "max", "lowest", "purchase", "buying"]) && has(key, &["price", "discount", "rate"]);
+    let is_someone_else =
+        has(key, &["next", "previous"]) && has(key, &["line", "queue", "customer", "guest", "waitlist"]);
+    has(key, PRIVATE) || is_own_cost || is_bargaining_room || is_someone_else
+}
+
+/// "INV-204" is printed on a bill; "m_017_shop" is a database's.
+fn is_printed_reference(id: &str) -> bool {
+    id.len() <= 16 && has_digit(id) && id.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'-'))
+}
