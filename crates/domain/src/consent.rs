@@ -22,7 +22,7 @@ const MARKETING_KINDS: &[&str] = &[
     "reactivat",
 ];
 /// Words of the kinds that are about something the customer booked, bought or is due.
-const SERVICE_KINDS: &[&str] = &["recall", "appointment", "refill", "followup", "order", "booking", "reschedul"];
+const SERVICE_KINDS: &[&str] = &["recall", "appointment", "refill", "followup", "order", "booking"];
 const MARKETING_SCOPES: &[&str] = &["promo", "offer", "winback", "marketing", "special", "deal", "discount"];
 /// Words of a scope or kind that name no topic.
 const FILLER: &[&str] = &["reminder", "update", "alert", "notification", "due", "customer", "content", "new", "for"];
@@ -78,7 +78,8 @@ pub fn purpose(customer: Customer, trigger: Trigger) -> Purpose {
         let mut service_scopes = scopes(customer).filter(|scope| !mentions(scope, MARKETING_SCOPES));
         service_scopes.any(|scope| topics(&scope).any(|topic| own.iter().any(|own| same_stem(own, topic))))
     };
-    if !open_slot && !mentions(&kind, MARKETING_KINDS) && (mentions(&kind, SERVICE_KINDS) || named_by_a_scope()) {
+    let is_arranged = mentions(&kind, SERVICE_KINDS) || kind.ends_with("scheduled");
+    if !open_slot && !mentions(&kind, MARKETING_KINDS) && (is_arranged || named_by_a_scope()) {
         Purpose::Service
     } else {
         Purpose::Marketing

@@ -18,7 +18,11 @@ pub const FACTS: &[Definition] = &[
         fields::words(s.private("subscription").get("status"))
     }),
     fact("plan_days", "days left on the plan", PLAN, |s| {
-        fields::number(s.plan(&["days_remaining", "days_left"])).filter(|_| !s.has_lapsed())
+        let names = ["days_remaining", "days_left"];
+        let given = fields::amount_of(s.plan(&names)).filter(|_| !s.has_lapsed())?;
+        // Months more on record mean that the plan was renewed after the trigger was raised.
+        let recorded = fields::amount_of(s.private("subscription").any(&names)).filter(|days| *days > given + 60.0);
+        Some(Value::Number(recorded.unwrap_or(given)))
     }),
     fact("plan_lapsed_days", "days since the plan ended", PLAN, |s| {
         fields::number(s.plan(&["days_since_expiry"])).filter(|days| days.size() > Some(0.0))

@@ -202,6 +202,10 @@ fn main_date<'i, 'a>(items: &'i [Item<'a>], kind: &str) -> Option<&'i Item<'a>> 
     }
     // The start of a span is told with its end, and an estimate as an estimate.
     let has_end = dates.clone().any(|item| item.is_labelled(&["to", "until", "end"]));
+    let is_closed_span = mentions(kind, &["clos"]) && dates.clone().any(|item| item.is_labelled(&["from", "start"]));
+    if has_end && is_closed_span {
+        return None;
+    }
     let is_aside = |item: &Item| {
         item.is_labelled(&["last", "previous", "next", "new", "old"])
             || item.label == "expected by"

@@ -325,9 +325,11 @@ fn a_figure_that_the_record_contradicts_is_not_passed_on_as_fact() {
     let spike = Scene::owner("perf_spike", json!({"metric": "views", "delta_pct": 0.3, "window": "7d"}));
     spike.with("merchant.performance.delta_7d.views_pct", json!(-0.17)).says(&["an alert", "30%", "a fall of 17%"]);
 
+    Scene::owner("renewal_due", json!({"days_remaining": 6})).says(&["263 days", "nothing to renew"]);
+
     let lapsed = Scene::customer("customer_lapsed_soft", json!({"days_since_last_visit": 74}));
     let opening = lapsed.with("customer.relationship.last_visit", json!("2026-06-05")).opening();
-    assert!(opening.held_back.contains("past week"), "{opening:?}");
+    assert!(opening.held_back.contains("past fortnight"), "{opening:?}");
 
     let ending = Scene::owner("offer_expiring", json!({"offer_id": "o1", "expires_on": "2026-06-10"}));
     let offers = json!([{"id": "o1", "title": "Whitening @ ₹1,899", "status": "expired"}]);

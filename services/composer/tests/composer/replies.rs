@@ -136,7 +136,8 @@ fn the_triggers_own_facts_answer_questions_and_fill_the_checklist() {
 fn nothing_is_requested_on_a_question_a_counter_offer_or_an_ok_to_something_else() {
     let requests =
         |scene: &mut Scene, message| scene.hear(message).task.is_some_and(|task| task.kind() != TaskKind::Handoff);
-    let renewal = Scene::owner("renewal_due", json!({"days_remaining": 9, "renewal_amount": 4999})).opened();
+    let renewal = Scene::owner("renewal_due", json!({"days_remaining": 9, "renewal_amount": 4999}));
+    let renewal = renewal.with("merchant.subscription.days_remaining", json!(9)).opened();
     assert!(requests(&mut renewal.clone(), "yes"));
     for message in ["can you do it for 4000", "unko message bhej sakte ho?", "kuch discount milega"] {
         assert!(!requests(&mut renewal.clone(), message), "{message}");

@@ -30,6 +30,11 @@ fn fields_are_read_by_name_type_and_unit() {
             json!({"from": "Lakeview Hostel", "load_kg_per_week": 90}),
             &["from Lakeview Hostel", "90 kg"],
         ),
+        (
+            "market_closed",
+            json!({"closed_from": "2026-06-11", "closed_until": "2026-06-13"}),
+            &["from 11 Jun to 13 Jun"],
+        ),
         ("lease_notice", json!({"current_rent": 9000, "revised_rent": 9900}), &["from ₹9,000 to ₹9,900"]),
         ("prepaid_credit_low", json!({"balance": 60}), &["balance is ₹60"]),
         ("stock_low", json!({"item": "gauze", "supplier": "Medline"}), &["running low (supplier: Medline)."]),
