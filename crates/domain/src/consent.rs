@@ -22,7 +22,7 @@ const MARKETING_KINDS: &[&str] = &[
     "reactivat",
 ];
 /// Words of the kinds that are about something the customer booked, bought or is due.
-const SERVICE_KINDS: &[&str] = &["recall", "appointment", "refill", "followup", "order", "booking"];
+const SERVICE_KINDS: &[&str] = &["recall", "appointment", "refill", "followup", "order", "booking", "refund"];
 const MARKETING_SCOPES: &[&str] = &["promo", "offer", "winback", "marketing", "special", "deal", "discount"];
 /// Words of a scope or kind that name no topic.
 const FILLER: &[&str] = &["reminder", "update", "alert", "notification", "due", "customer", "content", "new", "for"];

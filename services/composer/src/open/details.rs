@@ -60,7 +60,7 @@ pub fn of(mut items: Vec<Item>, counted: Option<&str>, wording: &Wording, sheet:
         let is_amount = matches!(first.value, Value::Number(_) | Value::Money(_) | Value::Percent(_));
         let line = if is_amount && line == "detail.span" { "detail.change" } else { line };
         let given = [
-            ("label", without(&second.label, &[after, &["value"]].concat())),
+            ("label", without(&second.label, &[after, &["value", "eta"]].concat())),
             ("unit", second.unit.map(Value::term)),
             ("first", Some(first.value)),
             ("value", Some(second.value)),

@@ -186,15 +186,14 @@ fn take_subject<'a>(items: &mut Vec<Item<'a>>, nouns: &[&str]) -> Option<Item<'a
 
 /// The date on which the event falls: one whose label echoes the kind, or is plain.
 fn main_date<'i, 'a>(items: &'i [Item<'a>], kind: &str) -> Option<&'i Item<'a>> {
-    let mut stems: Vec<&str> = match () {
-        () if mentions(kind, &["expir", "ending", "lapsing"]) => vec!["expir", "end", "valid", "due"],
-        () if mentions(kind, &["due", "overdue", "unpaid"]) => vec!["due", "deadline"],
-        () if mentions(kind, &["launch", "chang", "hike", "increase", "start"]) => vec!["from", "effective", "start"],
-        () if mentions(kind, &["clos"]) => vec!["clos"],
-        () if mentions(kind, &["resum"]) => vec!["resum"],
-        () => vec!["scheduled", "forecast", "expected", "shift", "visit"],
+    let stems: &[&str] = match () {
+        () if mentions(kind, &["expir", "ending", "lapsing"]) => &["expir", "end", "valid", "due"],
+        () if mentions(kind, &["due", "overdue", "unpaid"]) => &["due", "deadline"],
+        () if mentions(kind, &["launch", "chang", "hike", "increase", "start"]) => &["from", "effective", "start"],
+        () if mentions(kind, &["clos"]) => &["clos"],
+        () if mentions(kind, &["resum"]) => &["resum"],
+        () => &["scheduled", "forecast", "expected", "shift", "visit"],
     };
-    stems.extend(text::words(kind).filter(|word| word.len() > 3));
     let is_date = |item: &&Item| matches!(item.value, Value::Date(_) | Value::Moment(..));
     let dates = items.iter().filter(is_date);
     if mentions(kind, &["deadline"]) {
@@ -212,5 +211,9 @@ fn main_date<'i, 'a>(items: &'i [Item<'a>], kind: &str) -> Option<&'i Item<'a>> 
             || (has_end && item.is_labelled(&["from", "to", "start"]))
     };
     let dates = dates.filter(|item| !is_aside(item));
-    dates.clone().find(|item| mentions(&item.label, &stems)).or_else(|| dates.clone().find(|item| item.label == "date"))
+    // "repair_date" may be the date of a "repair_due", but "repaired_on" is an earlier one's.
+    let echoes =
+        |item: &&Item| text::words(&item.label).any(|word| word.len() > 3 && text::words(kind).any(|own| own == word));
+    let by_stem = dates.clone().find(|item| mentions(&item.label, stems));
+    by_stem.or_else(|| dates.clone().find(echoes)).or_else(|| dates.clone().find(|item| item.label == "date"))
 }

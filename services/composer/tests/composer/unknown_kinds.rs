@@ -35,6 +35,12 @@ fn fields_are_read_by_name_type_and_unit() {
             json!({"closed_from": "2026-06-11", "closed_until": "2026-06-13"}),
             &["from 11 Jun to 13 Jun"],
         ),
+        (
+            "repair_cover_ending",
+            json!({"repaired_on": "2025-12-20", "cover_ends": "2026-06-20"}),
+            &["expire on 20 Jun"],
+        ),
+        ("van_permit_expiring", json!({"plate_last4": "4826"}), &["plate ending 4826"]),
         ("lease_notice", json!({"current_rent": 9000, "revised_rent": 9900}), &["from ₹9,000 to ₹9,900"]),
         ("prepaid_credit_low", json!({"balance": 60}), &["balance is ₹60"]),
         ("stock_low", json!({"item": "gauze", "supplier": "Medline"}), &["running low (supplier: Medline)."]),
@@ -137,7 +143,8 @@ fn stock_that_does_not_sell_is_not_reordered() {
 
 #[test]
 fn events_of_the_platforms_machinery_are_held_back() {
-    for (kind, payload) in [("search_reindexed", json!({"rows": 40})), ("stock_low", json!({"internal_only": true}))] {
+    let routine = ["search_reindexed", "crm_sync_completed"].map(|kind| (kind, json!({"rows": 40})));
+    for (kind, payload) in routine.into_iter().chain([("stock_low", json!({"internal_only": true}))]) {
         assert!(Scene::owner(kind, payload).opening().drafts.is_empty(), "{kind}");
     }
 }
