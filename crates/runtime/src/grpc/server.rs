@@ -89,6 +89,8 @@ pub(super) async fn answer_directly<T>(
     method: &'static str,
     work: impl Future<Output = Result<T, Status>>,
 ) -> Result<T, Status> {
+    // Waiting requests then pass through one service after another together, while its code is in the processor's cache.
+    tokio::task::yield_now().await;
     let call = Call::start("internal", method.into());
     let answer = work.instrument(call.span.clone()).await;
     finish(call, answer.as_ref().map_or_else(Status::code, |_| Code::Ok));
