@@ -116,9 +116,11 @@ impl<'a> Sheet<'a> {
         let items = self.situation.category().get("digest").items();
         let title = |item: &Loose<'a>| item.get("title").text().unwrap_or_default();
         let Some(kinds) = suitable else {
-            let mut about: Vec<&str> = phrases::topics(kind).collect();
-            about.extend(self.topics());
-            return items.into_iter().find(|item| phrases::shared(title(item), &about) >= 2);
+            // The payload's words alone would take any news of a van for news of its insurance.
+            let event: Vec<&str> = phrases::topics(kind).collect();
+            let about = [&event[..], self.topics()].concat();
+            let is_about_it = |title| phrases::shared(title, &event) > 0 && phrases::shared(title, &about) >= 2;
+            return items.into_iter().find(|item| is_about_it(title(item)));
         };
         let rank = |item: &Loose| kinds.iter().position(|kind| item.get("kind").text() == Some(kind));
         let is_round_up = kind.contains("digest");

@@ -198,3 +198,11 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_checklist_is_not_taken_from_news_that_only_shares_the_payloads_words() {
+    let news = json!([{"id": "d9", "kind": "compliance", "title": "Mobile clinic vans need a dashcam"}]);
+    let payload = json!({"vehicle": "mobile clinic van", "expires_on": "2026-06-21"});
+    let checklist = Scene::owner("insurance_expiring", payload).with("category.digest", news).opened().answer("yes");
+    assert!(checklist.contains("21 Jun") && !checklist.contains("dashcam"), "{checklist}");
+}
