@@ -1,7 +1,5 @@
 //! The trigger's own dates, sums and reasons, in the words that an opener would use for them.
 
-use jiff::civil::Date;
-
 use super::Turn;
 use crate::{
     facts::{Value, phrases::shared},
@@ -18,10 +16,6 @@ const WORKINGS: &[&str] =
 
 fn is_date(item: &Item) -> bool {
     matches!(item.value, Value::Date(_) | Value::Moment(..) | Value::Time(_))
-}
-
-fn day_of(item: &Item) -> Option<Date> {
-    if let Value::Date(day) | Value::Moment(day, _) = item.value { Some(day) } else { None }
 }
 
 pub fn is_sum(item: &Item) -> bool {
@@ -44,14 +38,14 @@ impl<'a> Turn<'a> {
     }
 
     pub(super) fn is_ahead(&self, item: &Item) -> bool {
-        let has_passed = day_of(item).zip(self.sheet.today()).is_some_and(|(day, today)| day < today);
-        is_date(item) && !has_passed && !item.is_labelled(&["last", "previous"])
+        let has_passed = item.value.day().zip(self.sheet.today()).is_some_and(|(day, today)| day < today);
+        is_date(item) && !has_passed && !item.is_labelled(&["last", "previous", "since"])
     }
 
     /// A clause for each of the fields wanted.
     pub(super) fn particulars(&self, is_wanted: impl Fn(&Item) -> bool) -> Option<Value<'static>> {
         let items = self.items().into_iter().filter(is_wanted).collect();
-        let details = details::of(items, None, &self.library.wording, &self.sheet);
+        let details = details::of(items, None, Some(Vec::new()), &self.library.wording, &self.sheet);
         Value::list(details.clauses.into_iter().chain(details.asides).take(MOST_CLAUSES).map(Value::text))
     }
 
@@ -68,7 +62,7 @@ impl<'a> Turn<'a> {
     /// What a checklist is built around.
     pub(super) fn give_particulars(&mut self) {
         let items = self.items();
-        let next = items.iter().filter(|item| self.is_ahead(item)).filter_map(day_of).min();
+        let next = items.iter().filter(|item| self.is_ahead(item)).filter_map(|item| item.value.day()).min();
         self.give("next_date", next.map(Value::Date));
         self.give("cause", items.into_iter().find(is_cause).map(|item| item.value));
         self.give("sums", self.particulars(is_sum));

@@ -94,6 +94,7 @@ impl Turn<'_> {
 
     fn propose(&mut self, work: Work) {
         self.proposal().set_work(work);
+        self.proposal().angle.clear();
         (self.dialogue.revision, self.dialogue.draft) = (None, String::new());
         self.enter(Stage::Proposed);
     }
@@ -142,14 +143,15 @@ impl Turn<'_> {
         }
         (self.sheet.language, self.sheet.seed) = (revision.language(), revision.take);
         let is_brief = revision.brief;
-        let line = if self.plain { "draft.plain".to_owned() } else { format!("draft.{}", self.work().name()) };
         if self.work() == Work::Checklist {
             self.give_particulars();
         }
-        let full = self.fill(&line, LONGEST_DRAFT).or_else(|| self.fill("draft.plain", LONGEST_DRAFT));
-        let brief = full.as_ref().filter(|_| is_brief).and_then(|full| self.shortened(&line, full));
+        let own = [format!("draft.after.{}", self.proposal().angle), format!("draft.{}", self.work().name())];
+        let mut lines = if self.plain { &[][..] } else { &own }.iter().map(String::as_str).chain(["draft.plain"]);
+        let full = lines.find_map(|line| Some((line, self.fill(line, LONGEST_DRAFT)?)));
+        let brief = full.as_ref().filter(|_| is_brief).and_then(|(line, full)| self.shortened(line, full));
         self.sheet.language = spoken;
-        let said = brief.or(full)?;
+        let said = brief.or(full.map(|(_, full)| full))?;
         self.dialogue.draft = self.revised(said.text);
         if let Some(letter) = self.dialogue.draft.get_mut(..1) {
             letter.make_ascii_uppercase();

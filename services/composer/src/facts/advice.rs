@@ -29,12 +29,6 @@ pub const FACTS: &[Definition] = &[
     }),
     fact("season_action", "what the digest advises for this season", DIGEST, |s| action(s.seasonal_item()?)),
     fact("season_source", "source of that advice", DIGEST, |s| source(s.seasonal_item()?)),
-    fact("season_finding", "what the digest found this season", DIGEST, |s| {
-        finding(s.seasonal_item()?).map(Value::text)
-    }),
-    fact("season_drop", "the fall that it found", DIGEST, |s| {
-        percent_in(finding(s.seasonal_item()?)?.split_once(" down ")?.1)
-    }),
     fact("season_share", "the share of the year's trade that it brings", DIGEST, |s| {
         let (share, _) = finding(s.seasonal_item()?)?.split_once('(')?.1.split_once(')')?;
         share.contains("% of ").then(|| Value::text(share.replace('~', "about ")))

@@ -1,6 +1,6 @@
 //! What a customer may be told from the trade's material and the merchant's terms.
 
-use vera_domain::{numbers, text};
+use vera_domain::{Loose, numbers, text};
 
 use super::{Definition, Value, digest::sentence, fact, fields, phrases};
 
@@ -30,9 +30,10 @@ pub const FACTS: &[Definition] = &[
         numbers::parse(s.verbatim("care_tip")?.split_once("every ")?.1.split_once(" months")?.0).map(Value::Number)
     }),
     fact("known_for", "what reviews praise, without counts", "merchant.review_themes", |s| {
-        let reviews = s.situation.merchant().get("review_themes").items();
-        let praised = reviews.filter(|review| review.get("sentiment").text().is_some_and(|own| own.starts_with("pos")));
-        praised.last().and_then(|review| fields::words(review.get("theme")))
+        fields::words(last_praised(s.situation.merchant().get("review_themes"))?.get("theme"))
+    }),
+    fact("known_for_count", "reviews that praise it in 30 days", "merchant.review_themes", |s| {
+        fields::number(last_praised(s.private("review_themes"))?.get("occurrences_30d"))
     }),
     fact(
         "recalled_medicine",
@@ -61,3 +62,7 @@ pub const FACTS: &[Definition] = &[
         numbers::parse(title.split_once(" > ")?.1).map(Value::Money)
     }),
 ];
+
+fn last_praised(reviews: Loose<'_>) -> Option<Loose<'_>> {
+    reviews.items().filter(|review| review.get("sentiment").text().is_some_and(|own| own.starts_with("pos"))).last()
+}

@@ -69,6 +69,9 @@ pub const FACTS: &[Definition] = &[
     fact("cohort", "the customers whom the item concerns", "merchant.customer_aggregate", |s| {
         Some(Value::Text(phrases::humanise(s.cohort_of(s.digest_item())?.0.trim_end_matches("_count"))))
     }),
+    fact("cohort_is_people", "that name is a plural noun already", "merchant.customer_aggregate", |s| {
+        Value::when(phrases::is_plural(s.cohort_of(s.digest_item())?.0.trim_end_matches("_count")))
+    }),
     fact("cohort_count", "how many customers the item concerns", "merchant.customer_aggregate", |s| {
         fields::number(s.cohort_of(s.digest_item())?.1).filter(|count| count.size() > Some(0.0))
     }),

@@ -1,9 +1,7 @@
 //! What the owner and Vera last said to each other.
 
-use vera_domain::Loose;
-
 use super::{
-    Definition, Form, Sheet, Value, fact, fields, phrases,
+    Definition, Sheet, Value, fact, phrases,
     standing::{LONGEST_QUOTE, short},
 };
 
@@ -22,25 +20,13 @@ pub const FACTS: &[Definition] = &[
         let sentence = s.earlier_figures()?;
         ["Suggest ", "suggest ", "recommend "].into_iter().find_map(|cue| short(sentence.split_once(cue)?.1))
     }),
-    fact("earlier_signal", "a rise that we last pointed out, if this season's idea answers it", HISTORY, |s| {
-        let idea = s.verbatim("season_idea")?;
-        let signal = phrases::sentences(s.last_said("vera")?).find(|sentence| sentence.contains('%'))?;
-        let is_answered = phrases::shared(signal, &phrases::topics(&idea).collect::<Vec<_>>()) > 0;
-        short(signal.rsplit(": ").next()?.trim_end_matches(" this week")).filter(|_| is_answered)
-    }),
-    fact("earlier_date", "the day that we last wrote", HISTORY, |s| {
-        Form::Past.apply(fields::date(s.last_line("vera")?.get("ts"))?, s)
-    }),
     fact("offer_sales", "what we last said that the live offer sells", HISTORY, |s| s.offer_sales().map(Value::text)),
 ];
 
 impl<'a> Sheet<'a> {
-    fn last_line(&self, speaker: &str) -> Option<Loose<'a>> {
-        self.private("conversation_history").items().filter(|line| line.get("from").text() == Some(speaker)).last()
-    }
-
     fn last_said(&self, speaker: &str) -> Option<&'a str> {
-        self.last_line(speaker)?.get("body").text()
+        let lines = self.private("conversation_history").items();
+        lines.filter(|line| line.get("from").text() == Some(speaker)).last()?.get("body").text()
     }
 
     /// "18 orders/day", from a sentence that names the live offer.

@@ -29,16 +29,11 @@ const GREETINGS: &[(&str, &str, &str)] = &[
 pub const FACTS: &[Definition] = &[
     fact("name", "the reader's name", "identity of the merchant or customer", |s| s.salutation().map(Value::Text)),
     fact("owner", "the owner's name", "merchant.identity.owner_first_name", |s| s.owner().map(Value::Text)),
-    fact(
-        "signature",
-        "the owner's name, unless the business bears it with its title",
-        "merchant.identity.owner_first_name",
-        |s| {
-            let business = s.situation.merchant().name().unwrap_or_default();
-            let name = s.signature().filter(|name| !(business.contains(&**name) && has_title(name, EARNED_TITLES)))?;
-            Some(Value::text(without_courtesy(&name).to_owned()))
-        },
-    ),
+    fact("signature", "the owner's name, unless the business bears it", "merchant.identity.owner_first_name", |s| {
+        let business = s.situation.merchant().name().unwrap_or_default();
+        let name = without_courtesy(&s.signature()?).to_owned();
+        (!phrases::holds_phrase(business, &name)).then(|| Value::text(name))
+    }),
     fact("business", "the business", "merchant.identity.name", |s| {
         s.situation.merchant().name().filter(|name| is_short(name)).map(Value::text)
     }),
@@ -53,6 +48,11 @@ pub const FACTS: &[Definition] = &[
         Some(Value::text(format!("{year:.0}")))
     }),
     fact("trade", "trade", "merchant.category_slug", |s| s.trade().map(Value::text)),
+    fact("trade_plural", "what businesses of this trade are called", "merchant.category_slug", |s| {
+        s.trade()
+            .filter(|trade| is_short(trade) && phrases::is_plural(trade))
+            .map(|trade| Value::Text(phrases::humanise(trade)))
+    }),
     fact("greeting", "greeting in the reader's language", "the reader's listed languages", |s| s.greeting()),
     fact("customer", "the customer's name", "customer.identity.name", |s| {
         s.customer_names().0.map(|name| Value::Text(s.respectful(name, s.is_senior())))

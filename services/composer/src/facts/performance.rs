@@ -42,16 +42,6 @@ pub const FACTS: &[Definition] = &[
     fact("gap_metric", "where the listing trails peers", OWN, |s| s.gap_metric().map(Value::term)),
     fact("gap_own", "own figure, where it trails peers", OWN, |s| s.gap().map(|gap| gap.value(gap.own))),
     fact("gap_peer", "peers' average, where the listing trails", PEERS, |s| s.gap().map(|gap| gap.value(gap.peer))),
-    fact(
-        "gap_gain",
-        "what the estimated gain would add, where the listing trails",
-        "the gain times the listing's figure",
-        |s| {
-            let estimate = fields::ratio_of(s.payload.any(&["estimated_uplift_pct", "uplift_pct"]));
-            let gain = estimate.or_else(|| Some(s.get("tip_gain")?.size()? / 100.0))?;
-            Some((s.gap()?.own * gain).round()).filter(|more| *more >= 2.0).map(Value::Number)
-        },
-    ),
     fact("edge_metric", "where the listing leads peers", OWN, |s| Some(Value::term(s.edge()?.metric))),
     fact("edge_own", "own figure, where it leads peers", OWN, |s| s.edge().map(|edge| edge.value(edge.own))),
     fact("edge_peer", "peers' average, where the listing leads", PEERS, |s| s.edge().map(|edge| edge.value(edge.peer))),

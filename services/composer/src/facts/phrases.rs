@@ -20,7 +20,7 @@ const ADJECTIVES: &[&str] =
 const ACRONYMS: &[&str] = &[
     "pt", "ac", "gst", "otc", "ors", "rct", "ipl", "upi", "emi", "puc", "amc", "ro", "bp", "kyc", "fssai", "hiit",
     "eta", "ifsc", "cod", "noc", "cctv", "ota", "rfq", "rto", "hsn", "tds", "awb", "utr", "sms", "lpg", "aqi", "pos",
-    "qr", "neft", "id",
+    "qr", "neft", "id", "ngo", "tv", "pg",
 ];
 /// What programs write for "no value".
 const BLANKS: &[&str] = &["None", "null", "NaN", "N/A", "n/a", "undefined", "placeholder", "payload"];
@@ -41,6 +41,12 @@ pub fn is_one_of(word: &str, words: &[&str]) -> bool {
 
 pub fn has_digit(text: &str) -> bool {
     text.bytes().any(|byte| byte.is_ascii_digit())
+}
+
+pub fn is_plural(noun: &str) -> bool {
+    let ends_with = |endings: &[&str]| endings.iter().any(|ending| noun.ends_with(ending));
+    (noun.len() > 3 && noun.ends_with('s') && !ends_with(&["ss", "us", "is", "news", "applies", "ends"]))
+        || ends_with(&["children", "people"])
 }
 
 /// The words of a text that name its topic.
@@ -108,6 +114,8 @@ pub fn spell(word: &str) -> Cow<'_, str> {
         "perf" => "performance".into(),
         "cde" => "training".into(),
         "rx" => "Rx".into(),
+        "google" => "Google".into(),
+        "whatsapp" => "WhatsApp".into(),
         "followup" => "follow-up".into(),
         _ if let Some(day) = WEEKDAYS.iter().find(|day| day.eq_ignore_ascii_case(word)) => (*day).into(),
         _ if is_one_of(word, ACRONYMS) => word.to_ascii_uppercase().into(),

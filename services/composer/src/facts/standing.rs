@@ -48,7 +48,9 @@ pub const FACTS: &[Definition] = &[
     }),
     fact("praise", "what reviews praise", REVIEWS, |s| theme(s.praise()?)),
     fact("praised_thing", "the thing whose quality reviews praise", REVIEWS, |s| {
-        Some(Value::term(theme(s.praise()?)?.as_text()?.strip_suffix(" quality")?.to_owned()))
+        let theme = theme(s.praise()?)?;
+        let thing = [" quality", " skill"].into_iter().find_map(|ending| theme.as_text()?.strip_suffix(ending))?;
+        Some(Value::term(thing.to_owned()))
     }),
     fact("praise_count", "reviews with that praise in 30 days", REVIEWS, |s| mentions(s.praise()?)),
     fact("praise_quote", "a review's praise", REVIEWS, |s| quote(s.praise()?)),

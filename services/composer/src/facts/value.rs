@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use jiff::civil::{Date, Time, Weekday};
-use vera_domain::{dates, numbers};
+use vera_domain::{dates, numbers, text};
 use vera_proto::Language;
 
 use super::{Sheet, phrases};
@@ -95,6 +95,21 @@ impl<'a> Value<'a> {
         }
     }
 
+    pub fn day(&self) -> Option<Date> {
+        match self {
+            Self::Date(day) | Self::Moment(day, _) => Some(*day),
+            _ => None,
+        }
+    }
+
+    /// The time alone, if its day has just been named.
+    pub fn after(self, named: Option<Date>) -> Self {
+        match self {
+            Self::Moment(day, time) if named == Some(day) => Self::Time(time),
+            other => other,
+        }
+    }
+
     /// What `>`, `<` and plurals go by: a number itself, a percentage in percent, or a list's length.
     pub fn size(&self) -> Option<f64> {
         match self {
@@ -107,10 +122,14 @@ impl<'a> Value<'a> {
     }
 
     pub fn mentions(&self, stems: &[impl AsRef<str>]) -> bool {
+        self.has_word(&|word| stems.iter().any(|stem| phrases::starts_with(word, stem.as_ref())))
+    }
+
+    pub fn has_word(&self, is_wanted: &impl Fn(&str) -> bool) -> bool {
         match self {
-            Self::Text(text) | Self::Term(text) => phrases::mentions(text, stems),
-            Self::Weekday(day) => phrases::mentions(weekday(*day, Language::English), stems),
-            Self::List(items) | Self::Choice(items) => items.iter().any(|item| item.mentions(stems)),
+            Self::Text(words) | Self::Term(words) => text::words(words).any(is_wanted),
+            Self::Weekday(day) => is_wanted(weekday(*day, Language::English)),
+            Self::List(items) | Self::Choice(items) => items.iter().any(|item| item.has_word(is_wanted)),
             _ => false,
         }
     }

@@ -1,22 +1,24 @@
 //! A clause for each field of an unknown payload. The `detail.*` lines hold the words.
 
-use std::mem::discriminant;
-
 use vera_domain::text;
 
 use super::{payload::Item, reading::take};
 use crate::{
     facts::{
         Sheet, Value,
-        phrases::{is_one_of, mentions, shared},
+        phrases::{is_one_of, is_plural, mentions, shared},
     },
     wording::Wording,
 };
 
 const LONGEST_CLAUSE: usize = 110;
 const MOST_ASIDES: usize = 2;
+
+type Given<'a> = Vec<(&'a str, Value<'a>)>;
 /// Fields that read as one clause: its line, and the words of the first and of the second label.
-const PAIRS: [(&str, &[&str], &[&str]); 5] = [
+type Pair = (&'static str, &'static [&'static str], &'static [&'static str]);
+
+const PAIRS: [Pair; 5] = [
     (
         "detail.change",
         &["old", "previous", "promised", "original", "earlier", "was", "before"],
@@ -24,14 +26,13 @@ const PAIRS: [(&str, &[&str], &[&str]); 5] = [
     ),
     ("detail.change", &["current"], &["new", "revised", "proposed"]),
     ("detail.suggestion", &["current"], &["suggested"]),
-    ("detail.span", &["from", "start", "starts"], &["to", "end", "ends", "until", "till"]),
+    ("detail.span", &["from", "start", "starts"], &["to", "end", "ends", "until", "till", "back"]),
     ("detail.rivalry", &["their", "competitor"], &["your", "our", "own", "merchant"]),
 ];
-/// A label that begins or ends with one of these is no noun, and cannot follow "the".
-const NOT_NOUNS: &[&str] = &[
-    "their", "your", "our", "in", "by", "after", "before", "to", "at", "on", "of", "above", "below", "inside", "when",
-    "far",
-];
+/// Words of a figure that another is measured against. It goes in brackets after that other.
+const YARDSTICKS: &[&str] =
+    &["last", "usual", "regular", "normal", "typical", "total", "maximum", "capacity", "target", "previous"];
+const MOST_TALLIES: usize = 3;
 
 /// The weightiest first.
 #[derive(Clone, Default)]
@@ -41,69 +42,129 @@ pub struct Details {
     pub asides: Vec<String>,
 }
 
-/// `counted` is what a field called only "count" counts.
-pub fn of(mut items: Vec<Item>, counted: Option<&str>, wording: &Wording, sheet: &Sheet) -> Details {
+/// `counted` is what a field called only "count" counts. `asides` are those so far, if there is a place for any.
+pub fn of(
+    mut items: Vec<Item>,
+    counted: Option<&str>,
+    asides: Option<Vec<String>>,
+    wording: &Wording,
+    sheet: &Sheet,
+) -> Details {
     let say =
         |line: &str, given: &[(&str, Value)]| wording.say(line, sheet, given, LONGEST_CLAUSE).map(|said| said.text);
-    let Details { mut clauses, mut asides } = Details::default();
-    for (line, before, after) in PAIRS {
-        let Some(first) = items.iter().find(|item| item.is_labelled(before)).cloned() else { continue };
-        let is_alike = |item: &Item| item.path != first.path && is_same_sort(&item.value, &first.value);
-        // "previous attendance" goes with a plain "attendance" too.
-        let is_later = |item: &Item| {
-            item.is_labelled(after)
-                || (first.is_labelled(&["previous", "old"])
-                    && without(&first.label, before) == without(&item.label, &[]))
-        };
-        let Some(second) = take(&mut items, |item| is_later(item) && is_alike(item)) else { continue };
-        items.retain(|item| item.path != first.path);
-        let is_amount = matches!(first.value, Value::Number(_) | Value::Money(_) | Value::Percent(_));
-        let line = if is_amount && line == "detail.span" { "detail.change" } else { line };
-        let given = [
-            ("label", without(&second.label, &[after, &["value", "eta"]].concat())),
-            ("unit", second.unit.map(Value::term)),
-            ("first", Some(first.value)),
-            ("value", Some(second.value)),
-        ];
-        clauses.extend(say(line, &present(given)));
-    }
+    let pairs = PAIRS.iter().filter_map(|pair| pair_of(&mut items, pair));
+    let mut clauses: Vec<_> = pairs.filter_map(|(line, given)| say(line, &given)).collect();
+    let most_asides = if asides.is_some() { MOST_ASIDES } else { 0 };
+    let (mut asides, mut tallies, mut first_tally) = (asides.unwrap_or_default(), Vec::new(), None);
+    let yardsticks = yardsticks(&mut items);
     items.sort_by_key(|item| weight(item, sheet));
     for item in items {
         let label = label_of(&item, counted);
+        let against = yardsticks.iter().find(|(path, _)| *path == item.path);
+        let against = against.and_then(|(_, given)| say("yardstick", given)).unwrap_or_default();
         let given = present(grammar(&label, &item));
-        match aside(&item).filter(|_| asides.len() < MOST_ASIDES).and_then(|line| say(line, &given)) {
-            Some(aside) => asides.push(aside),
-            None => clauses.extend(say(line(&item), &given)),
+        let sort = item.sort();
+        if let Some(aside) = say(&format!("aside.{sort}"), &given).filter(|_| asides.len() < most_asides) {
+            asides.push(aside);
+        } else if let Some(tally) = say(&format!("tally.{sort}"), &given).filter(|_| tallies.len() < MOST_TALLIES) {
+            first_tally.get_or_insert((clauses.len(), label.rsplit(' ').next().is_some_and(is_participle)));
+            tallies.push(Value::text(joined(tally, &against)));
+        } else {
+            clauses.extend(say(&format!("detail.{sort}"), &given).map(|clause| joined(clause, &against)));
         }
+    }
+    if let Some((at, is_sentence)) = first_tally {
+        let given = present([("value", Value::list(tallies)), ("state", Value::when(is_sentence))]);
+        clauses.splice(at..at, say("tallies", &given));
     }
     Details { clauses, asides }
 }
 
+fn joined(clause: String, rest: &str) -> String {
+    if rest.is_empty() { clause } else { format!("{clause} {rest}") }
+}
+
+/// Takes two fields that read as one clause, and gives its line and values.
+fn pair_of<'a>(items: &mut Vec<Item<'a>>, (line, before, after): &Pair) -> Option<(&'static str, Given<'a>)> {
+    let first = items.iter().find(|item| item.is_labelled(before))?.clone();
+    // "previous attendance" goes with a plain "attendance" too.
+    let is_later = |item: &Item| {
+        item.is_labelled(after)
+            || (first.is_labelled(&["previous", "old"]) && without(&first.label, before) == without(&item.label, &[]))
+    };
+    let is_alike = |item: &Item| item.path != first.path && item.sort() == first.sort() && item.unit == first.unit;
+    let second = take(items, |item| is_later(item) && is_alike(item) && !item.is_labelled(&["hold", "valid"]))?;
+    items.retain(|item| item.path != first.path);
+    let is_amount = matches!(first.value, Value::Number(_) | Value::Money(_) | Value::Percent(_));
+    let given = [
+        ("label", without(&second.label, &[after, &["value", "eta", "at", "on", "date"][..]].concat())),
+        ("unit", second.unit.map(Value::term)),
+        ("value", Some(second.value.after(first.value.day()))),
+        ("first", Some(first.value)),
+    ];
+    Some((if is_amount && *line == "detail.span" { "detail.change" } else { line }, present(given)))
+}
+
+/// Takes each figure that exactly one other is measured against. Gives that other's path, and the values for `yardstick`.
+fn yardsticks<'a>(items: &mut Vec<Item<'a>>) -> Vec<(String, Given<'a>)> {
+    let is_figure = |item: &&Item| matches!(item.sort(), "money" | "percent" | "measure" | "count");
+    let (yardsticks, figures): (Vec<Item>, Vec<Item>) =
+        items.iter().filter(is_figure).cloned().partition(|item| item.is_labelled(YARDSTICKS));
+    let mut found: Vec<(String, Given)> = Vec::new();
+    for yardstick in yardsticks {
+        let is_alike = |figure: &&Item| figure.sort() == yardstick.sort() && figure.unit == yardstick.unit;
+        let is_measured = |figure: &&Item| match yardstick.label.as_str() {
+            "capacity" => is_participle(&figure.label),
+            label => label.starts_with("previous") || yardstick.is_labelled(&topics(figure)),
+        };
+        let [figure] = figures.iter().filter(is_alike).filter(is_measured).collect::<Vec<_>>()[..] else { continue };
+        if found.iter().all(|(path, _)| *path != figure.path) {
+            items.retain(|item| item.path != yardstick.path);
+            let (label, unit) = (without(&yardstick.label, &topics(figure)), yardstick.unit.map(Value::term));
+            found.push((
+                figure.path.clone(),
+                present([("label", label), ("unit", unit), ("value", Some(yardstick.value))]),
+            ));
+        }
+    }
+    found
+}
+
+fn topics<'i>(item: &'i Item) -> Vec<&'i str> {
+    text::words(&item.label).filter(|word| word.len() > 3 && !is_one_of(word, &["week", "month", "year"])).collect()
+}
+
+/// A figure with its unit.
+pub fn measured(item: &Item, wording: &Wording, sheet: &Sheet) -> Option<Value<'static>> {
+    let given = present([("unit", item.unit.map(Value::term)), ("value", Some(item.value.borrowed()))]);
+    wording.say("measured", sheet, &given, LONGEST_CLAUSE).map(|said| Value::text(said.text))
+}
+
 /// "parcel count" counts parcels, and "posted at" is as good as "posted".
-fn label_of(item: &Item, counted: Option<&str>) -> String {
+pub fn label_of(item: &Item, counted: Option<&str>) -> String {
     let label = &item.label;
     match label.strip_suffix(" count") {
         Some(noun) if is_plural(noun) || is_participle(noun) => noun.to_owned(),
-        Some(noun) if item.value.size() > Some(1.0) && !noun.ends_with(['s', 'y', 'h']) => format!("{noun}s"),
+        Some(noun) if item.value.size() > Some(1.0) && !noun.ends_with(['s', 'y', 'h', 'f']) => format!("{noun}s"),
         _ if label == "count" => counted.filter(|noun| is_plural(noun)).unwrap_or(label).to_owned(),
-        _ => [" at", " on"].iter().find_map(|ending| label.strip_suffix(ending)).unwrap_or(label).to_owned(),
+        _ if item.value.day().is_some() => label.trim_end_matches(" at").trim_end_matches(" on").to_owned(),
+        _ => label.to_owned(),
     }
 }
 
 /// What the `detail.*` lines need to know of a field. In "orders delayed", the `noun` is "orders" and the `state` "delayed".
-fn grammar<'a>(label: &'a str, item: &'a Item) -> [(&'static str, Option<Value<'a>>); 7] {
-    let ends = [text::words(label).next(), text::words(label).last()];
-    let state = ends[1].filter(|last| is_participle(last));
+fn grammar<'a>(label: &'a str, item: &'a Item) -> [(&'static str, Option<Value<'a>>); 8] {
+    let state = text::words(label).last().filter(|last| is_participle(last));
+    // The word that a noun phrase is about: "fee" in "late fee per day".
+    let head = text::words(label).take_while(|word| !["of", "per"].contains(word)).last();
     [
         ("label", without(label, &[])),
-        ("noun", without(label, &["left", "remaining", "on", "hand", state.unwrap_or_default()])),
+        ("noun", without(label, &["left", "remaining", "on", "hand", "date", state.unwrap_or_default()])),
+        ("head", head.map(Value::text)),
+        ("last", item.label.rsplit(' ').next().map(Value::text)),
         ("state", state.map(Value::term)),
         ("unit", item.unit.map(Value::term)),
         ("plural", Value::when(text::words(label).take_while(|word| !["of", "per"].contains(word)).any(is_plural))),
-        (
-            "terse",
-            Value::when(ends.into_iter().flatten().any(|word| is_one_of(word, NOT_NOUNS)) || label.contains(" if ")),
-        ),
         ("value", Some(item.value.borrowed())),
     ]
 }
@@ -116,46 +177,13 @@ fn is_participle(word: &str) -> bool {
         )
 }
 
-fn is_same_sort(one: &Value, other: &Value) -> bool {
-    let is_day = |value: &Value| matches!(value, Value::Date(_) | Value::Moment(..));
-    discriminant(one) == discriminant(other) || (is_day(one) && is_day(other))
-}
-
 pub fn present<'a, const N: usize>(values: [(&'a str, Option<Value<'a>>); N]) -> Vec<(&'a str, Value<'a>)> {
     values.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
-}
-
-pub fn is_plural(noun: &str) -> bool {
-    noun.len() > 3
-        && noun.ends_with('s')
-        && !["ss", "us", "is", "news", "applies"].iter().any(|ending| noun.ends_with(ending))
 }
 
 fn without(label: &str, words: &[&str]) -> Option<Value<'static>> {
     let rest: Vec<&str> = label.split(' ').filter(|word| !word.is_empty() && !is_one_of(word, words)).collect();
     (!rest.is_empty()).then(|| Value::term(rest.join(" ")))
-}
-
-fn aside(item: &Item) -> Option<&'static str> {
-    match item.value {
-        Value::Text(_) | Value::Term(_) if item.unit.is_none() => Some("aside.text"),
-        Value::Number(_) if item.unit.is_none() => Some("aside.count"),
-        _ => None,
-    }
-}
-
-fn line(item: &Item) -> &'static str {
-    match item.value {
-        Value::Date(_) | Value::Moment(..) => "detail.date",
-        Value::Time(_) => "detail.time",
-        Value::Money(_) => "detail.money",
-        Value::Percent(_) => "detail.percent",
-        _ if item.unit.is_some() => "detail.measure",
-        Value::Number(_) => "detail.count",
-        Value::Yes => "detail.flag",
-        Value::List(_) => "detail.list",
-        _ => "detail.text",
-    }
 }
 
 /// Lower is weightier: what must be done by when, then counts and money, then background.

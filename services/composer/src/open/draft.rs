@@ -26,7 +26,7 @@ pub struct Brief<'a> {
     pub playbook: &'a Playbook,
     pub lead: &'a Lead,
     pub angle: &'a Angle,
-    pub reading: &'a Reading,
+    pub reading: &'a Reading<'a>,
     pub plain: bool,
 }
 
@@ -127,6 +127,7 @@ impl Brief<'_> {
             digest_item_id: digest_id.unwrap_or_default().to_owned(),
             slots: if stated(&["slot_1"]).is_some() { sheet.slots().to_vec() } else { Vec::new() },
             answer: String::new(),
+            angle: self.angle.name.clone(),
         }
     }
 

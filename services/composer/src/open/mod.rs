@@ -2,9 +2,11 @@
 
 pub(crate) mod details;
 mod draft;
+mod event;
 pub(crate) mod payload;
 mod playbooks;
 mod reading;
+mod roles;
 mod templates;
 
 use vera_domain::{Situation, payload::snake_case, text};
@@ -18,6 +20,7 @@ use self::{
 pub use self::{playbooks::Playbooks, templates::Templates};
 pub(crate) use self::{
     playbooks::{RawAngle, RawPlaybook},
+    roles::NOUN,
     templates::RawTemplate,
 };
 use crate::{Library, facts::Sheet, wording::Given};
@@ -35,32 +38,45 @@ pub fn open(library: &Library, situation: &Situation, case: &Case, plain: bool) 
         (None, Withheld::Unspecified) => snake_case(situation.trigger().kind()),
         (None, _) => "@withheld".into(),
     };
+    let mut drafts = Vec::new();
+    let (mut own, mut owners) = (Sheet::new(situation, case), None);
     for playbook in library.playbooks.for_kind(&kind, case.is_for_customer()) {
         let to_owner = playbook.reader == Reader::OwnerInstead;
-        let mut sheet = if to_owner { Sheet::for_owner(situation, case) } else { Sheet::new(situation, case) };
-        if !playbook.when.hold(&sheet, &[]) {
+        let sheet = if to_owner { owners.get_or_insert_with(|| Sheet::for_owner(situation, case)) } else { &mut own };
+        if !playbook.when.hold(sheet, &[]) {
             continue;
         }
         if let Some(reason) = &playbook.hold {
-            return Opening { held_back: reason.clone(), ..Opening::default() };
+            return hold(reason);
         }
-        // So that neighbours who compare phones do not find the same sentences.
-        sheet.seed = sheet.seed.wrapping_add(text::fingerprint(situation.merchant().name().unwrap_or_default()) >> 8);
-        let reading = if playbook.reads_payload { Reading::of(&library.wording, &sheet) } else { Reading::default() };
-        match write(library, playbook, &mut sheet, &reading, plain) {
-            Written::Drafts(mut drafts) => {
-                for thinner in if plain { reading.thinned() } else { Vec::new() } {
-                    if let Written::Drafts(more) = write(library, playbook, &mut sheet, &thinner, plain) {
-                        drafts.extend(more.into_iter().take(1));
-                    }
-                }
-                return Opening { drafts, to_owner, held_back: String::new() };
+        let reading = playbook.reads.as_ref().map(|reads| Reading::of(reads, &library.wording, sheet));
+        let reading = reading.unwrap_or_default();
+        // Each keeps its weak clauses, so that a doubted detail costs no other.
+        for thinner in if plain { reading.thinned() } else { Vec::new() } {
+            if let Written::Drafts(written) = write(library, playbook, sheet, &thinner, false) {
+                drafts.extend(written);
             }
+        }
+        match write(library, playbook, sheet, &reading, plain) {
+            Written::Drafts(written) => drafts.extend(written),
             Written::OnlyRepeats => return hold("everything true that there is to say on this has been sent already"),
-            Written::Nothing => {}
+            Written::Nothing => continue,
+        }
+        // The guardrail may have doubted a field in its role, which only the general reading can leave out.
+        if !(plain && playbook.reads.as_ref().is_some_and(|reads| !reads.event)) {
+            return Opening { drafts, to_owner, held_back: String::new() };
         }
     }
-    hold("the contexts give nothing true and useful to say")
+    if drafts.is_empty() {
+        return hold("the contexts give nothing true and useful to say");
+    }
+    Opening { drafts, ..Opening::default() }
+}
+
+/// It differs by merchant, so that neighbours who compare phones do not find the same sentences.
+fn seed(sheet: &Sheet) -> u32 {
+    let openers = sheet.case.history.as_ref().map_or(0, |history| history.openers);
+    openers.wrapping_add(text::fingerprint(sheet.situation.merchant().name().unwrap_or_default()) >> 8)
 }
 
 fn hold(reason: &str) -> Opening {
@@ -78,7 +94,7 @@ enum Written {
 fn write(library: &Library, playbook: &Playbook, sheet: &mut Sheet, reading: &Reading, plain: bool) -> Written {
     let sent = sheet.case.history.as_ref().map_or(&[][..], |history| &history.bodies);
     let given = reading.given();
-    let (seed, wanted) = (sheet.seed, if plain { PLAIN_DRAFTS } else { 1 });
+    let (seed, wanted) = (seed(sheet), if plain { PLAIN_DRAFTS } else { 1 });
     for lead in &playbook.leads {
         if !lead.text.when.hold(sheet, &given) {
             continue;

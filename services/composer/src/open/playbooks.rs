@@ -6,10 +6,14 @@ use std::{
 };
 
 use serde::Deserialize;
+use toml::Spanned;
 use vera_proto::Work;
 use vera_runtime::files::FileError;
 
-use super::templates::Templates;
+use super::{
+    roles::{Reads, Role, Roles},
+    templates::Templates,
+};
 use crate::wording::{Conditions, File, OneOrMore, Pattern, RawVariant, Scope, Variant, Wording};
 
 pub struct Playbooks {
@@ -29,7 +33,10 @@ pub struct Playbook {
     pub when: Conditions,
     /// Why nothing is sent. A playbook has either this or leads.
     pub hold: Option<String>,
-    pub reads_payload: bool,
+    /// Absent if it takes its values from `[fields]` alone.
+    pub reads: Option<Reads>,
+    /// Orders those that match a kind equally well: holds, then those with conditions, then later files, then as written.
+    rank: (bool, bool, usize, usize),
     pub leads: Vec<Lead>,
 }
 
@@ -53,6 +60,7 @@ pub struct Lead {
 
 /// Evidence, a recommendation, and the ask that follows from them.
 pub struct Angle {
+    pub name: String,
     pub text: Variant,
     pub why: String,
     pub ask: String,
@@ -68,14 +76,13 @@ pub struct Angle {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct RawPlaybook {
-    kinds: Vec<String>,
+    kinds: Spanned<Vec<String>>,
     #[serde(default)]
     reader: Reader,
     #[serde(default)]
     when: String,
     hold: Option<String>,
-    #[serde(default)]
-    reads_payload: bool,
+    reads: Option<Vec<String>>,
     #[serde(default)]
     angles: Vec<String>,
     #[serde(default)]
@@ -127,9 +134,11 @@ impl Playbooks {
         let angles =
             wording.compile_each(files, "angle", |file| &file.angle, |raw, scope| raw.compile(scope, &templates))?;
         let places: BTreeMap<&str, usize> = angles.keys().enumerate().map(|(place, name)| (*name, place)).collect();
-        let playbooks =
-            wording.compile_each(files, "playbook", |file| &file.playbook, |raw, scope| raw.compile(scope, &places))?;
-        let playbooks: Vec<Playbook> = playbooks.into_values().collect();
+        let roles = wording.compile_each(files, "role", |file| &file.roles, Role::compile)?;
+        let playbook = |raw: &RawPlaybook, scope: &Scope| raw.compile(scope, &places, &roles);
+        let playbooks = wording.compile_each(files, "playbook", |file| &file.playbook, playbook)?;
+        let mut playbooks: Vec<Playbook> = playbooks.into_values().collect();
+        playbooks.sort_by_key(|playbook| playbook.rank);
         let (mut named, mut patterns) = (HashMap::<_, Vec<_>>::new(), Vec::new());
         for (place, playbook) in playbooks.iter().enumerate() {
             for kind in &playbook.kinds {
@@ -141,7 +150,8 @@ impl Playbooks {
             }
         }
         patterns.sort_by_key(|(pattern, _)| Reverse(pattern.trim_matches('*').len()));
-        Ok(Self { playbooks, named, patterns, angles: angles.into_values().collect(), templates })
+        let angles = angles.into_iter().map(|(name, angle)| Angle { name: name.into(), ..angle }).collect();
+        Ok(Self { playbooks, named, patterns, angles, templates })
     }
 
     /// The playbooks that list this kind, the closest match first.
@@ -163,7 +173,7 @@ fn matches(pattern: &str, kind: &str) -> bool {
 }
 
 impl RawPlaybook {
-    fn compile(&self, scope: &Scope, places: &BTreeMap<&str, usize>) -> Result<Playbook, String> {
+    fn compile(&self, scope: &Scope, places: &BTreeMap<&str, usize>, roles: &Roles) -> Result<Playbook, String> {
         if self.hold.is_some() != self.lead.is_empty() {
             return Err("needs either `hold` or at least one lead".into());
         }
@@ -178,11 +188,12 @@ impl RawPlaybook {
         };
         Ok(Playbook {
             version: scope.version(),
-            kinds: self.kinds.clone(),
+            kinds: self.kinds.get_ref().clone(),
             reader: self.reader,
             when: Conditions::parse(&self.when, scope)?,
             hold: self.hold.clone(),
-            reads_payload: self.reads_payload,
+            reads: self.reads.as_deref().map(|names| Reads::compile(names, roles)).transpose()?,
+            rank: (self.hold.is_none(), self.when.is_empty(), scope.files_after(), self.kinds.span().start),
             leads: self.lead.iter().map(lead).collect::<Result<_, _>>()?,
         })
     }
@@ -200,6 +211,7 @@ impl RawAngle {
         let usual = format!("{{@work.{}}}", self.work.as_deref().unwrap_or("proposed"));
         let brings = self.brings.as_deref().unwrap_or(if templates.names_work(&ask) { &usual } else { "" });
         Ok(Angle {
+            name: String::new(),
             text: variant!(self).compile(scope)?,
             why: self.why.clone(),
             work: self.work.as_ref().map(work).transpose()?.unwrap_or_default(),

@@ -21,6 +21,8 @@ enum Test {
     Below(f64),
     /// Some word of the value starts with one of these.
     Mentions(Vec<String>),
+    /// Some word of the value is one of these.
+    Has(Vec<String>),
 }
 
 impl Conditions {
@@ -36,12 +38,13 @@ impl Conditions {
 impl Condition {
     fn parse(text: &str, scope: &Scope) -> Result<Self, String> {
         let bare = text.trim_start_matches('!');
-        let (name, test) = bare.split_at(bare.find(['>', '<', '~']).unwrap_or(bare.len()));
+        let (name, test) = bare.split_at(bare.find(['>', '<', '~', '=']).unwrap_or(bare.len()));
         let number = |digits: &str| digits.parse().map_err(|_| format!("`{text}` must compare with a number"));
         let test = match test.split_at_checked(1) {
             None => Test::Present,
             Some((">", bound)) => Test::Above(number(bound)?),
             Some(("<", bound)) => Test::Below(number(bound)?),
+            Some(("=", words)) => Test::Has(words.split('|').map(str::to_owned).collect()),
             Some((_, stems)) => Test::Mentions(stems.split('|').map(str::to_lowercase).collect()),
         };
         Ok(Self { negated: bare.len() < text.len(), fact: Placeholder::parse(name, scope)?, test })
@@ -53,6 +56,7 @@ impl Condition {
             Test::Above(bound) => value.size().is_some_and(|size| size > *bound),
             Test::Below(bound) => value.size().is_some_and(|size| size < *bound),
             Test::Mentions(stems) => value.mentions(stems),
+            Test::Has(words) => value.has_word(&|word| words.iter().any(|own| own.eq_ignore_ascii_case(word))),
         });
         passes != self.negated
     }

@@ -10,8 +10,7 @@ use serde::Deserialize;
 use vera_llm::Prompt;
 use vera_runtime::files::{FileError, parse_toml, read_text};
 
-use super::RawVariant;
-use super::glossary::Entry;
+use super::{OneOrMore, RawVariant, glossary::Entry};
 use crate::{
     facts::Field,
     open::{RawAngle, RawPlaybook, RawTemplate},
@@ -33,6 +32,9 @@ pub struct File {
     /// Placeholders read from the trigger's payload.
     #[serde(default)]
     pub fields: BTreeMap<String, Field>,
+    /// Placeholders that a playbook's `reads` fills, shared by all files.
+    #[serde(default)]
+    pub roles: BTreeMap<String, OneOrMore>,
     #[serde(default)]
     pub glossary: BTreeMap<String, Entry>,
     #[serde(default)]

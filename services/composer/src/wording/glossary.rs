@@ -33,10 +33,12 @@ impl Glossary {
         if let Some(whole) = self.0.get(term) {
             return Some(whole[column].as_str().into());
         }
+        // Hinglish keeps an English compound whole: "summer camp", never "garmi camp".
         let words: Vec<&str> = term.split(' ').collect();
-        let (mut rest, mut parts) = (Some(&words[..]).filter(|words| words.len() <= LONGEST_COMPOUND)?, Vec::new());
+        let is_compound = |words: &&[&str]| column > 0 && words.len() <= LONGEST_COMPOUND;
+        let (mut rest, mut parts) = (Some(&words[..]).filter(is_compound)?, Vec::new());
         while !rest.is_empty() {
-            let known = |length| Some((length, self.phrase(&rest[..length].join(" "), column)?));
+            let known = |length| Some((length, self.hindi(&rest[..length].join(" "))?));
             let (length, part) = (1..=rest.len()).rev().find_map(known)?;
             parts.push(part);
             rest = &rest[length..];
@@ -44,12 +46,9 @@ impl Glossary {
         Some(parts.join(" ").into())
     }
 
-    /// Hindi does not mark the plural of a borrowed noun, and Hinglish keeps the English one.
-    fn phrase(&self, phrase: &str, column: usize) -> Option<String> {
-        let of_singular = || {
-            let singular = self.0.get(phrase.strip_suffix('s')?).or_else(|| self.0.get(phrase.strip_suffix("es")?))?;
-            Some(if column == 0 { phrase.to_owned() } else { singular[column].clone() })
-        };
-        self.0.get(phrase).map(|known| known[column].clone()).or_else(of_singular)
+    /// Hindi does not mark the plural of a borrowed noun.
+    fn hindi(&self, phrase: &str) -> Option<&str> {
+        let forms = [Some(phrase), phrase.strip_suffix('s'), phrase.strip_suffix("es")];
+        forms.into_iter().flatten().find_map(|form| self.0.get(form)).map(|[_, hindi]| hindi.as_str())
     }
 }

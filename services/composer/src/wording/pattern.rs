@@ -3,7 +3,10 @@
 use foldhash::HashMap;
 
 use super::{File, Given};
-use crate::facts::{self, Definition, Field, Form, Sheet, Value};
+use crate::{
+    facts::{self, Definition, Field, Form, Sheet, Value},
+    open::NOUN,
+};
 
 pub struct Pattern(pub Vec<Part>);
 
@@ -40,6 +43,10 @@ pub struct Scope<'a> {
 }
 
 impl Scope<'_> {
+    pub fn files_after(&self) -> usize {
+        self.files.iter().rev().take_while(|file| !std::ptr::eq(*file, self.file)).count()
+    }
+
     /// The file's, then each of the operator's other files', since any of them may have replaced a part.
     pub fn version(&self) -> String {
         let others = self.files.iter().filter(|file| !file.is_built_in && !std::ptr::eq(*file, self.file));
@@ -115,8 +122,12 @@ impl Placeholder {
             Origin::Given
         } else if let Some(field) = scope.file.fields.get(name) {
             Origin::Payload(field.clone())
+        } else if let Some(definition) = facts::definition(name) {
+            Origin::Sheet(definition)
+        } else if scope.files.iter().any(|file| file.roles.contains_key(name.trim_end_matches(NOUN))) {
+            Origin::Given
         } else {
-            Origin::Sheet(facts::definition(name).ok_or(format!("there is no fact `{name}`"))?)
+            return Err(format!("there is no fact `{name}`"));
         };
         Ok(Self { name: name.to_owned(), origin, form })
     }

@@ -247,9 +247,9 @@ fn a_far_festival_gives_way_to_the_season_that_is_on() {
         json!([{"kind": "seasonal", "title": "Exam stress peaks", "actionable": "Run 'Night Guard @ ₹2,150'"}]);
     let scene = Scene::owner("festival_upcoming", json!({"festival": "Diwali", "date": "2026-11-08"}));
     let scene = scene.with("category.seasonal_beats", beats).with("category.digest", digest);
-    let scene = scene.says(&["too early", "win back the 733 patients"]);
-    let scene = scene.with("merchant.customer_aggregate", json!({}));
-    assert_eq!(scene.says(&["too early", "May-Jul exam season"]).proposal().offer, "Night Guard @ ₹2,150");
+    let scene = scene.says(&["too early", "May-Jul exam season"]);
+    assert_eq!(scene.proposal().offer, "Night Guard @ ₹2,150");
+    scene.with("category.digest", json!([])).says(&["too early", "win back the 733 patients"]);
 }
 
 #[test]

@@ -21,7 +21,9 @@ const KINDS: &[&str] = &[
     "research_digest", "regulation_change", "cde_opportunity", "supply_alert", "festival_upcoming", "ipl_match_today",
     "category_seasonal", "weather_heatwave", "category_trend_movement", "unplanned_slot_open", "recall_due",
     "customer_lapsed_hard", "appointment_tomorrow", "chronic_refill_due", "trial_followup", "wedding_followup",
-    "birthday", "order_ready", "stock_low", "fee_overdue", "local_news_event", "Ünheard-of Thing", "",
+    "birthday", "order_ready", "stock_low", "fee_overdue", "local_news_event", "payout_failed", "price_hike",
+    "staff_leave", "power_cut", "new_review", "bulk_enquiry", "order_delayed", "estimate_ready", "visit_scheduled",
+    "points_expiring", "refund_issued", "Ünheard-of Thing", "",
 ];
 #[rustfmt::skip]
 const FIELDS: &[&str] = &[
@@ -29,6 +31,7 @@ const FIELDS: &[&str] = &[
     "count", "common_quote", "their_offer", "distance_km", "top_item_id", "top_item", "deadline", "batches", "date",
     "match", "trends", "temp_c", "query", "delta_yoy", "available_slots", "service", "due_date", "medicines", "item",
     "wedding_date", "headline", "old_price", "new_price", "from", "to", "reason", "seats_left", "some_other_field",
+    "amount", "usual_amount", "staff", "rating", "company", "qty", "eta", "points", "expires_on", "duration_hours",
 ];
 /// The scene's figures that are the merchant's own business.
 const PRIVATE: &[&str] = &["91,357", "8,641", "733", "587", "659", "263", "6.7%", "9.2%", "1,730"];

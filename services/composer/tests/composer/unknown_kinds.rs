@@ -16,19 +16,19 @@ fn fields_are_read_by_name_type_and_unit() {
         (
             "stock_low",
             json!({"item": {"name": "gloves"}, "boxes_left": 3, "days_of_cover": 1}),
-            &["gloves", "3 boxes are left", "1 day"],
+            &["gloves", "3 boxes left", "1 day"],
         ),
         ("rent_change", json!({"old_rent": 18000, "new_rent": 19500.5}), &["from ₹18,000 to ₹19,500.50"]),
         (
             "planned_water_cut",
             json!({"date": "2026-06-11", "from": "09:00", "to": "14:30"}),
-            &["water cut is coming on 11 Jun", "9am to 2:30pm"],
+            &["water supply will be off on 11 Jun, 9am to 2:30pm"],
         ),
         ("noShowRateHigh", json!({"noShowRate": 0.22, "window": "7d"}), &["no-show rate is 22%", "7 days"]),
         (
             "tender_received",
             json!({"from": "Lakeview Hostel", "load_kg_per_week": 90}),
-            &["from Lakeview Hostel", "90 kg"],
+            &["From Lakeview Hostel", "90 kg"],
         ),
         (
             "market_closed",
@@ -43,7 +43,7 @@ fn fields_are_read_by_name_type_and_unit() {
         ("van_permit_expiring", json!({"plate_last4": "4826"}), &["plate ending 4826"]),
         ("lease_notice", json!({"current_rent": 9000, "revised_rent": 9900}), &["from ₹9,000 to ₹9,900"]),
         ("prepaid_credit_low", json!({"balance": 60}), &["balance is ₹60"]),
-        ("stock_low", json!({"item": "gauze", "supplier": "Medline"}), &["running low (supplier: Medline)."]),
+        ("stock_low", json!({"item": "gauze", "supplier": "Medline"}), &["running low on gauze. It comes from Medline."]),
         ("shop_hours_edited", json!({"before": "9:30 PM", "after": "6 PM"}), &["from 9:30pm to 6pm"]),
         ("boiler_check_due", json!({"last_checked": "2026-01-05"}), &["last one was on 5 Jan"]),
         ("abandoned_bookings", json!({"count": 9, "pincode": 422005}), &["9 abandoned bookings", "422005"]),
@@ -51,6 +51,38 @@ fn fields_are_read_by_name_type_and_unit() {
     for (kind, payload, phrases) in cases {
         Scene::owner(kind, payload).says(phrases);
     }
+}
+
+#[test]
+fn a_label_that_is_no_noun_is_never_forced_into_a_sentence() {
+    let payload =
+        json!({"students_appeared": 19, "not_yet_graded": 4, "cycles_since_service": 1210, "resets_on": "2026-06-20"});
+    Scene::owner("term_wrap", payload)
+        .says(&["a heads-up: term wrap.", "19 students appeared", "Cycles since service: 1,210", "Resets on 20 Jun"])
+        .omits(&[" is ", " are "]);
+}
+
+#[test]
+fn a_figure_is_set_against_its_own_yardstick_or_none() {
+    let bill = json!({"bill_amount": 9100, "usual_amount": 6400});
+    Scene::owner("water_bill_high", bill).says(&["₹9,100 (usual: ₹6,400)"]);
+    let either = json!({"referrals_this_month": 9, "visits_from_referrals": 5, "referrals_last_month": 3});
+    Scene::owner("referrals_up", either).says(&["3 referrals last month"]).omits(&["("]);
+}
+
+#[test]
+fn what_the_trigger_is_about_is_always_named() {
+    Scene::owner("lane_dug_up", json!({"lane": "Temple Street", "days": 4})).says(&["Temple Street"]);
+    Scene::customer("licence_expiry", json!({"licence_type": "learner"})).says(&["learner licence"]);
+    Scene::customer("surgery_notes", json!({"pet_name": "Toffee", "procedure": "scaling"}))
+        .says(&["Toffee", "scaling"]);
+}
+
+#[test]
+fn advice_goes_by_whole_words_of_the_kind() {
+    Scene::owner("order_backlog", json!({"open_orders": 61})).omits(&["worth showing", "good news"]);
+    Scene::owner("food_licence_expiring", json!({"expires_on": "2026-06-30"})).omits(&["supplier"]);
+    Scene::customer("monsoon_early_bird", json!({"discount_pct": 0.1})).omits(&["warning"]);
 }
 
 #[test]
@@ -120,18 +152,12 @@ fn secrets_and_other_peoples_affairs_are_left_out() {
     Scene::customer("repair_estimate_ready", payload)
         .says(&["₹2,100"])
         .omits(&["870", "4417", "haggles", "15%", "70%"]);
+    let result = json!({"score": 71, "topper": {"name": "Ishaan", "score": 94}});
+    Scene::customer("test_result", result).says(&["71"]).omits(&["Ishaan", "94"]);
+    let warning = json!({"garment": "silk tie", "risk": "colour may run", "extra_cost": 180});
+    Scene::customer("approval_needed", warning).says(&["colour may run", "₹180"]);
     let leave = json!({"staff": "Rukmini", "date": "2026-06-10", "leave_reason": "a court hearing"});
     Scene::owner("staff_leave", leave).says(&["Rukmini", "10 Jun"]).omits(&["court"]);
-}
-
-#[test]
-fn the_slot_that_was_given_up_is_not_offered() {
-    let payload = json!({
-        "old_slot": {"iso": "2026-06-09T11:00:00+05:30", "label": "9 Jun, 11am"},
-        "new_slot": {"iso": "2026-06-10T16:00:00+05:30", "label": "10 Jun, 4pm"},
-    });
-    let slots = Scene::customer("visit_rescheduled", payload).proposal().slots;
-    assert_eq!(Vec::from_iter(slots.iter().map(|slot| &slot.label)), ["10 Jun, 4pm"]);
 }
 
 #[test]

@@ -48,6 +48,28 @@ fn a_folder_adds_a_playbook_and_replaces_a_line() {
 }
 
 #[test]
+fn a_folder_adds_a_role_and_its_playbook_comes_before_the_built_in_ones() {
+    let folder = folder(
+        r#"
+        version = 1
+        given = ["type", "label"]
+        roles = { bank = "type=text label=bank|lender" }
+
+        [playbook.my_payout]
+        kinds = ["*"]
+        when = "kind=payout"
+        reads = ["bank", "sum"]
+        angles = ["next_steps"]
+        lead = [{ why = "Names the bank.", all = "{bank} is sitting on {sum}.{@rest}" }]
+        "#,
+    );
+    let payload = json!({"bank_name": "Ganga Bank", "net_inr": 640, "retry_on": "2026-06-09"});
+    let opening = Scene::owner("payout_failed", payload).opening_from(&composer(&overriding(&folder)).unwrap());
+    let body = &opening.drafts[0].body;
+    assert!(body.contains("Ganga Bank is sitting on ₹640. The next try is on 9 Jun."), "{body}");
+}
+
+#[test]
 fn a_mistake_is_refused_at_start_with_its_file_and_cause() {
     let template = |text: &str| {
         let head =
@@ -59,6 +81,7 @@ fn a_mistake_is_refused_at_start_with_its_file_and_cause() {
         (LIFT.replace("{locality}]", "{locality}"), "`[` is never closed"),
         (LIFT.replace("all =", "en ="), "has no `hinglish` wording"),
         (LIFT.replace("plain_post", "nope"), "there is no angle `nope`"),
+        (LIFT.replace("angles =", "reads = [\"nope\"]\nangles ="), "there is no role `nope`"),
         (LIFT.replace("floor>1", "floor>high"), "must compare with a number"),
         (LIFT.replace("why =", "wy ="), "line 13: unknown field `wy`"),
         ("version = 1\n[[line.a]]\nall = \"{@b}\"\n[[line.b]]\nall = \"[{@a}]\"".into(), "uses itself"),

@@ -5,11 +5,11 @@ mod typed;
 
 use vera_domain::{Loose, text};
 
-use super::details::{is_plural, present};
+use super::details::present;
 use crate::{
     facts::{
         Sheet, Value, fields,
-        phrases::{best, is_one_of, mentions},
+        phrases::{best, is_one_of, is_plural, mentions},
     },
     wording::Wording,
 };
@@ -17,9 +17,10 @@ use crate::{
 const MOST_LISTED: usize = 3;
 const LONGEST_ENTRY: usize = 70;
 /// Inside an object, these say nothing without the object's name.
-const OF_THE_OBJECT: &[&str] = &["name", "title", "label", "value", "amount", "date", "count", "type", "number"];
+const OF_THE_OBJECT: &[&str] =
+    &["name", "title", "label", "value", "amount", "price", "date", "count", "type", "number"];
 /// Objects whose name says how to take each of their fields.
-const SIDES: &[&str] = &["before", "after", "old", "new", "previous", "current"];
+const SIDES: &[&str] = &["before", "after", "old", "new", "previous", "current", "last"];
 /// Words of the figure that a stock must stay above.
 const LEVELS: &[&str] = &["reorder", "min", "minimum", "threshold"];
 
@@ -36,6 +37,21 @@ pub struct Item<'a> {
 impl Item<'_> {
     pub fn is_labelled(&self, words: &[&str]) -> bool {
         has(&self.label, words)
+    }
+
+    /// Its type, as wording files name it.
+    pub fn sort(&self) -> &'static str {
+        match self.value {
+            Value::Date(_) | Value::Moment(..) => "date",
+            Value::Time(_) => "time",
+            Value::Money(_) => "money",
+            Value::Percent(_) => "percent",
+            _ if self.unit.is_some() => "measure",
+            Value::Number(_) => "count",
+            Value::Yes => "flag",
+            Value::List(_) => "list",
+            _ => "text",
+        }
     }
 }
 
@@ -58,7 +74,7 @@ pub fn items<'a>(wording: &Wording, sheet: &Sheet<'a>) -> Vec<Item<'a>> {
 
 fn inside<'a>(sheet: &Sheet, name: &str, path: &str, object: Loose<'a>) -> Vec<Item<'a>> {
     let read = |(inner, value): (&str, Loose<'a>)| {
-        let is_own = is_one_of(inner, OF_THE_OBJECT) || is_one_of(name, SIDES);
+        let is_own = is_one_of(inner.trim_end_matches("_inr"), OF_THE_OBJECT) || has(name, SIDES);
         let key = if is_own { format!("{name}_{inner}") } else { inner.to_owned() };
         item(sheet, object, &key, format!("{path}.{inner}"), value)
     };
@@ -70,7 +86,7 @@ fn entries(wording: &Wording, sheet: &Sheet, list: Loose) -> Vec<String> {
     let is_in_order = |entry: &Loose| entry.any(&["done", "pass", "passed", "ok"]).flag() == Some(true);
     let all = list.items().filter(|entry| !is_in_order(entry)).map(|entry| (entry, inside(sheet, "", "", entry)));
     let wanting: Vec<_> = all.filter(|(_, items)| !is_above_its_level(items)).take(MOST_LISTED).collect();
-    let figures_each = if wanting.len() < MOST_LISTED { 2 } else { 1 };
+    let figures_each = if wanting.len() == 1 { 2 } else { 1 };
     let say = |line, given: &[(&str, Value)]| wording.say(line, sheet, given, LONGEST_ENTRY).map(|said| said.text);
     let entry = |(entry, items): &(Loose, Vec<Item>)| {
         let texts = items.iter().filter_map(|item| item.value.as_text());

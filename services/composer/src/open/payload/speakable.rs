@@ -16,8 +16,9 @@ const MACHINERY: &[&str] = &[
     "id", "ids", "uuid", "url", "link", "href", "placeholder", "category", "slug", "template", "prompt", "version",
     "debug", "currency", "unit", "timezone", "tz", "lang", "locale", "scope", "urgency", "priority", "cta",
     "confidence", "lat", "lng", "ip", "mac", "serial", "sku", "rssi", "ms", "trace", "hash", "entity", "livemode",
-    "gateway", "internal", "firmware", "checksum", "cursor", "consent",
+    "gateway", "internal", "firmware", "checksum", "cursor", "consent", "assumed", "feed",
 ];
+const STAMPS: &[&str] = &["detected", "created", "updated", "generated", "posted", "logged", "fetched", "triggered"];
 /// Words of fields that belong in no message, whoever reads it.
 #[rustfmt::skip]
 const SECRET: &[&str] = &[
@@ -28,9 +29,11 @@ const SECRET: &[&str] = &[
 #[rustfmt::skip]
 const PRIVATE: &[&str] = &[
     "margin", "markup", "revenue", "profit", "views", "ctr", "leads", "calls", "churn", "lifetime", "ltv", "merchant",
-    "owner", "wholesale", "supplier", "vendor", "segment", "propensity", "risk", "customers", "members", "sales",
-    "retention", "peer", "commission", "note", "notes", "remark", "remarks", "tags", "other", "others", "competitor",
+    "owner", "wholesale", "supplier", "vendor", "segment", "propensity", "campaign", "customers", "members", "sales",
+    "retention", "peer", "commission", "tags", "other", "others", "competitor", "topper", "classmate",
 ];
+const COST_TO_THEM: &[&str] =
+    &["cost", "inr", "total", "estimated", "repair", "service", "extra", "additional", "replacement"];
 /// A cost beside one of these is what the business pays.
 const CHARGED: &[&str] = &["price", "estimate", "quote", "balance", "total", "amount", "bill", "charge", "fee"];
 /// The things whose number is printed where the reader can see it.
@@ -42,18 +45,24 @@ const PRINTED: &[&str] = &[
 
 pub fn fields<'a>(sheet: &Sheet, object: Loose<'a>) -> impl Iterator<Item = (&'a str, Loose<'a>)> + use<'a> {
     let for_customer = sheet.is_for_customer();
-    let gives_instructions =
-        mentions(sheet.situation.trigger().kind(), &["instruction", "aftercare", "recall", "prep"]);
+    let kind = sheet.situation.trigger().kind();
+    let gives_instructions = mentions(kind, &["instruction", "aftercare", "recall", "prep"]);
+    let is_about_suggestion = mentions(kind, &["suggest", "edit"]);
+    let offers_times = for_customer && !sheet.slots().is_empty();
     object.fields().take(MOST_FIELDS).filter(move |(key, value)| {
         let is_printed = key.ends_with("_id") && has(key, PRINTED) && value.text().is_some_and(is_printed_reference);
         let is_for_us = has(key, &["instruction", "instructions"]) && !gives_instructions;
+        // What a program suggests is no offer, and no change that anyone has made.
+        let is_suggestion = has(key, &["suggested", "recommended"]) && (!is_about_suggestion || key.ends_with("_by"));
         // The times on offer go in the ask.
         let is_on_offer =
             fields::is_slots(key, *value) && (value.0.is_array() || key.contains("avail") || key.contains("open"));
         (is_printed || !is_machinery(key, *value))
             && !is_for_us
+            && !is_suggestion
+            && !(offers_times && is_on_offer)
             && !is_secret(key, *value)
-            && !(for_customer && (is_private(key, object) || is_on_offer))
+            && !(for_customer && is_private(key, *value, object))
             && key.len() <= LONGEST_KEY
     })
 }
@@ -65,16 +74,17 @@ fn is_machinery(key: &str, value: Loose) -> bool {
     let is_event_name = matches!(key, "type" | "event") && word.contains('.');
     let is_breakdown = value.0.is_object() && has(key, &["by", "breakdown", "channels"]);
     let is_model_output = has(key, &["score", "probability"]) && value.number().is_some_and(|score| score <= 1.0);
-    // What a program suggests is no offer, and no change that anyone has made.
-    let is_suggestion = has(key, &["suggested", "recommended"]) && !matches!(key, "suggested" | "suggested_value");
-    // "unit_price" and "unit_count" are no units.
-    let is_listed = text::words(key).any(|word| MACHINERY.contains(&word) && (word != "unit" || key == "unit"));
+    // "unit_price" is no unit, and nor is a "unit" with a name such as "Freezer 2".
+    let is_unit = key == "unit" && !value.text().is_some_and(|name| name.contains(' '));
+    let is_listed = text::words(key).any(|word| MACHINERY.contains(&word) && (word != "unit" || is_unit));
+    // When a program noticed something is no news.
+    let is_stamp = has(key, STAMPS) && fields::date_of(value).is_some();
     is_listed
         || is_token
         || is_event_name
         || is_breakdown
         || is_model_output
-        || is_suggestion
+        || is_stamp
         || key.starts_with('_')
         || matches!(key, "metric_or_topic" | "of" | "as_of" | "reason_code" | "schema")
 }
@@ -92,15 +102,18 @@ fn is_secret(key: &str, value: Loose) -> bool {
     has(key, SECRET) || is_own_affair
 }
 
-fn is_private(key: &str, object: Loose) -> bool {
+fn is_private(key: &str, value: Loose, object: Loose) -> bool {
+    // A risk in words is a warning to the customer, and a grade of risk is about them.
+    let is_graded = has(key, &["risk"]) && (key != "risk" || !value.text().is_some_and(|risk| risk.contains(' ')));
+    let is_staff_note = has(key, &["note", "notes", "remark", "remarks"]) && !has(key, &["care", "aftercare"]);
     let is_own_cost = has(key, &["cost"])
-        && (!text::words(key).all(|word| ["cost", "inr", "total", "estimated", "repair", "service"].contains(&word))
+        && (!text::words(key).all(|word| COST_TO_THEM.contains(&word))
             || object.fields().any(|(other, _)| other != key && has(other, CHARGED)));
     let is_bargaining_room =
         has(key, &["floor", "max", "lowest", "purchase", "buying"]) && has(key, &["price", "discount", "rate"]);
     let is_someone_else =
         has(key, &["next", "previous"]) && has(key, &["line", "queue", "customer", "guest", "waitlist"]);
-    has(key, PRIVATE) || is_own_cost || is_bargaining_room || is_someone_else
+    has(key, PRIVATE) || is_graded || is_staff_note || is_own_cost || is_bargaining_room || is_someone_else
 }
 
 /// "INV-204" is printed on a bill; "m_017_shop" is a database's.

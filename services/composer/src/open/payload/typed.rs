@@ -2,10 +2,10 @@
 
 use vera_domain::{Loose, text};
 
-use super::{has, is_plural};
+use super::has;
 use crate::facts::{
     Value, fields,
-    phrases::{self, is_one_of, mentions},
+    phrases::{self, is_one_of, is_plural, mentions},
 };
 
 const MOST_LISTED: usize = 4;
@@ -13,7 +13,8 @@ const MOST_LISTED: usize = 4;
 const MONEY: &[&str] = &[
     "amount", "price", "fee", "fees", "cost", "balance", "fine", "penalty", "rent", "revenue", "mrp", "charge",
     "charges", "refund", "deposit", "premium", "payout", "budget", "dues", "salary", "cashback", "bill", "fare", "tax",
-    "estimate", "quote", "advance", "outstanding", "spend", "spent", "emi", "debit", "deduction",
+    "estimate", "quote", "advance", "outstanding", "spend", "spent", "emi", "debit", "deduction", "tariff", "topup",
+    "money", "payable", "cash", "credit",
 ];
 /// Stems of kinds in which a large figure under one of the `SUMS` is money.
 #[rustfmt::skip]
@@ -24,18 +25,19 @@ const MONEY_KINDS: &[&str] = &[
 #[rustfmt::skip]
 const SUMS: &[&str] = &[
     "total", "gross", "net", "paid", "rate", "target", "per", "extra", "previous", "current", "old", "new", "min",
-    "required", "limit", "threshold", "daily",
+    "required", "limit", "threshold", "daily", "share", "purchases", "due", "billing",
 ];
 const SMALLEST_SUM: f64 = 101.0;
 const RUPEES: &[&str] = &["inr", "rs", "rupees"];
-const PERCENT: &[&str] = &["pct", "percent", "percentage", "yoy", "share", "ratio"];
+const PERCENT: &[&str] = &["pct", "percent", "percentage", "yoy", "ratio"];
 /// Under these, a number below one is a fraction.
-const FRACTIONS: &[&str] = &["rate", "delta", "change", "growth", "drop", "occupancy", "discount", "ctr"];
-const COUNTS: &[&str] = &["count", "n", "num", "qty", "quantity", "items", "units", "orders", "customers", "points"];
+const FRACTIONS: &[&str] = &["rate", "delta", "change", "growth", "drop", "occupancy", "discount", "ctr", "share"];
+const COUNTS: &[&str] =
+    &["count", "n", "num", "qty", "quantity", "items", "units", "orders", "customers", "points", "score"];
 /// Last words of numbers that are names, and so take no commas.
 #[rustfmt::skip]
 const REFERENCES: &[&str] = &[
-    "no", "number", "code", "ref", "pincode", "year", "period", "pnr", "awb", "utr", "last4",
+    "no", "number", "code", "ref", "pincode", "year", "period", "pnr", "awb", "utr", "last4", "ends", "ending",
 ];
 /// Words that only give a field's type.
 const SILENT: &[&str] = &["inr", "rs", "rupees", "pct", "percent", "iso", "num", "list", "name", "is", "ts"];
@@ -46,6 +48,7 @@ const UNITS: &[(&str, &str)] = &[
     ("min", "minutes"), ("weeks", "weeks"), ("months", "months"), ("years", "years"), ("kg", "kg"), ("g", "g"),
     ("grams", "g"), ("km", "km"), ("m", "m"), ("mm", "mm"), ("litres", "litres"), ("liters", "litres"),
     ("l", "litres"), ("ml", "ml"), ("c", "°C"), ("celsius", "°C"), ("sqft", "sq ft"), ("kwh", "kWh"), ("kmph", "km/h"),
+    ("meters", "m"), ("metres", "m"), ("ppm", "ppm"),
 ];
 
 type Typed<'a> = (Value<'a>, Option<&'static str>);
@@ -63,7 +66,7 @@ impl Field<'_> {
     fn is_sum(&self, number: f64) -> bool {
         let Self { key, kind, beside } = *self;
         let is_price = has(key, &["rate"]) && (has(key, &["per"]) || mentions(kind, &["price", "tariff"]));
-        let counts = |word: &str| is_one_of(word, COUNTS) || is_plural(word);
+        let counts = |word: &str| is_one_of(word, COUNTS) || (is_plural(word) && !is_one_of(word, SUMS));
         let is_about_money =
             || mentions(kind, MONEY_KINDS) || beside.fields().any(|(key, _)| has(key, MONEY) || has(key, RUPEES));
         let is_large = number >= SMALLEST_SUM && (has(key, &["value"]) || (has(key, SUMS) && is_about_money()));
@@ -75,8 +78,8 @@ pub fn read<'a>(field: &Field, value: Loose<'a>) -> Option<Typed<'a>> {
     let mut each = value.items();
     let value = each.next().filter(|only| fields::date_of(*only).is_some() && each.next().is_none()).unwrap_or(value);
     let written = value.text().unwrap_or_default();
-    if let Some(days) = written.strip_suffix('d').and_then(|days| days.parse::<u16>().ok()) {
-        return Some((Value::Number(days.into()), Some("days")));
+    if let Some((length, unit)) = span_of(written) {
+        return Some((Value::Number(length.into()), Some(unit)));
     }
     let is_range = written
         .split_once('-')
@@ -103,9 +106,17 @@ pub fn read<'a>(field: &Field, value: Loose<'a>) -> Option<Typed<'a>> {
     Some((plain, None))
 }
 
+/// "7d" or "48h".
+fn span_of(word: &str) -> Option<(u16, &'static str)> {
+    let mut units = [('d', "days"), ('h', "hours")].into_iter();
+    units.find_map(|(letter, unit)| Some((word.strip_suffix(letter)?.parse().ok()?, unit)))
+}
+
 fn unit_of(key: &str) -> Option<&'static str> {
     // In "price_per_kg" the unit is not the number's own.
     let measured = if key.starts_with("per_") { "" } else { key.split("_per_").next().unwrap_or(key) };
+    // Nor is it in "over_60_days_amount".
+    let measured = if measured.ends_with("_amount") { "" } else { measured };
     // A leading "min" is a minimum.
     let is_unit = |(name, _): &&(&str, &str)| has(measured, &[name]) && (*name != "min" || key.ends_with("_min"));
     UNITS.iter().find(is_unit).map(|(_, unit)| *unit)
@@ -120,6 +131,8 @@ fn read_number<'a>(field: &Field, value: Loose<'a>, number: f64) -> Option<Typed
             Value::text(if written.is_empty() { number.to_string() } else { written.to_owned() })
         }
         () if number.abs() >= 1e9 => return None,
+        // In "scored_above_90_pct" the percentage is the name's, and no label can say so.
+        () if has(key, PERCENT) && has(key, &["above", "below"]) => return None,
         // Under a name that says "percent", a number over one is in percent already.
         () if has(key, PERCENT) && value.0.is_i64() && number.abs() > 1.0 => Value::Percent(number / 100.0),
         () if has(key, PERCENT) || written.ends_with('%') => fields::percent(value)?,
@@ -146,6 +159,9 @@ pub fn label(key: &str, unit: Option<&str>) -> String {
         "qty" => "quantity".into(),
         "avg" => "average".into(),
         "temp" => "temperature".into(),
+        "min" => "minimum".into(),
+        "max" => "maximum".into(),
+        _ if let Some((length, unit)) = span_of(word) => format!("in {length} {unit}").into(),
         _ => phrases::spell(word),
     });
     spelt.collect::<Vec<_>>().join(" ").replace("no show", "no-show").replace("check in", "check-in")

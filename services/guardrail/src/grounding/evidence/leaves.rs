@@ -54,10 +54,11 @@ impl<'a> Builder<'a> {
         let counts = field.metrics != 0 || record.metrics != 0 || field.marks.has(PEOPLE | COUNT_KEY);
         // Beside a price or a rate, a record's unit is what it is charged by.
         let beside = self.unit.filter(|(unit, _)| *unit == Unit::Percent || !field.marks.has(MONEY_KEY | SHARE_KEY));
+        let is_price = field.marks.has(MONEY_KEY) && !field.marks.has(SHARE_KEY);
         let (unit, value) = match field.unit.or(beside) {
             Some((Unit::Percent, _)) if size <= 1.0 => (Unit::Percent, size * 100.0),
             Some((unit, unit_size)) => (unit, size * unit_size),
-            None if is_fraction && size > 0.0 && !field.marks.has(MONEY_KEY) => (Unit::Percent, size * 100.0),
+            None if is_fraction && size > 0.0 && !is_price => (Unit::Percent, size * 100.0),
             None if field.marks.has(MONEY_KEY) && !field.marks.has(COUNT_KEY) => (Unit::Money, size),
             None if marks.has(OPEN_KEY) => (Unit::Unknown, size),
             None if field.marks.has(SHARE_KEY) && !field.marks.has(PEOPLE | COUNT_KEY) => (Unit::Unknown, size),

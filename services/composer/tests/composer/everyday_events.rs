@@ -1,0 +1,172 @@
+//! Events that every business has, whose playbooks find their fields by role.
+
+use serde_json::{Value, json};
+use vera_proto::Work;
+
+use crate::scene::Scene;
+
+/// A kind, its payload, the English sentence, and the facts that every language must carry.
+type Event = (&'static str, Value, &'static str, &'static [&'static str]);
+
+fn reads_well(events: Vec<Event>, scene: fn(&str, Value) -> Scene) {
+    for (kind, payload, sentence, facts) in events {
+        for language in ["hi-en mix", "hi"] {
+            let listed = scene(kind, payload.clone()).with("merchant.identity.languages", json!(language));
+            listed.with("customer.identity.language_pref", json!(language)).says(facts).omits(&["खबर है", "khabar hai"]);
+        }
+        scene(kind, payload).says(&[sentence]);
+    }
+}
+
+#[test]
+fn an_owners_events_are_told_in_sentences() {
+    let events: Vec<Event> = vec![
+        (
+            "settlement_rejected",
+            json!({"net_inr": 7310, "failure": "account_frozen"}),
+            "your payout of ₹7,310 failed: account frozen.",
+            &["₹7,310"],
+        ),
+        (
+            "chargeback_opened",
+            json!({"amount": 2150, "respond_by": "2026-06-12"}),
+            "a chargeback has been raised for ₹2,150. Your proof is due by 12 Jun.",
+            &["₹2,150", "12"],
+        ),
+        (
+            "dues_summary",
+            json!({"families": 8, "total_due": 16400, "largest_due": 5100}),
+            "you're owed ₹16,400 by 8 families.",
+            &["₹16,400", "8"],
+        ),
+        (
+            "price_revised",
+            json!({"item": "gloves", "price": 340, "last_month_price": 290}),
+            "the price of gloves moves from ₹290 to ₹340.",
+            &["₹290", "₹340"],
+        ),
+        (
+            "freezer_alarm",
+            json!({"unit": "Freezer 2", "temp_c": 6.5, "minutes_out_of_range": 35}),
+            "the Freezer 2 reads 6.5°C, and has been out of range for 35 minutes.",
+            &["Freezer 2", "6.5°C", "35"],
+        ),
+        (
+            "calls_unanswered",
+            json!({"total_calls": 44, "missed": 13, "period": "7d"}),
+            "you missed 13 calls in the last 7 days.",
+            &["13"],
+        ),
+        (
+            "new_review",
+            json!({"stars": 2, "comment": "Waited an hour", "author": "Devika"}),
+            "Devika has left a 2-star review: \"Waited an hour\".",
+            &["Devika", "Waited an hour"],
+        ),
+        (
+            "quote_requested",
+            json!({"client": "Hill School", "item": "mouthguards", "qty": 45, "reply_by": "2026-06-10"}),
+            "Hill School has sent an enquiry for 45 mouthguards. They expect a reply by 10 Jun.",
+            &["Hill School", "45"],
+        ),
+        (
+            "hygienist_on_leave",
+            json!({"employee": "Rukmini", "from": "2026-06-10", "to": "2026-06-12", "visits_affected": 14}),
+            "Rukmini is away from 10 Jun to 12 Jun, which leaves 14 visits to cover.",
+            &["Rukmini", "14"],
+        ),
+        (
+            "power_outage",
+            json!({"starts_at": "2026-06-11T09:00:00+05:30", "ends_at": "2026-06-11T13:00:00+05:30"}),
+            "there's a power cut from 11 Jun, 9am to 1pm.",
+            &["11"],
+        ),
+    ];
+    reads_well(events, Scene::owner);
+}
+
+#[test]
+fn a_customers_notices_are_told_in_sentences() {
+    let events: Vec<Event> = vec![
+        (
+            "job_completed",
+            json!({"item": "retainers", "bill": 900, "open_until": "7pm"}),
+            "Your retainers are ready to collect. ₹900 is due when you come. We're open until 7pm.",
+            &["₹900"],
+        ),
+        (
+            "visit_rescheduled",
+            json!({"old_slot": {"iso": "2026-06-09T11:00:00+05:30"}, "new_slot": {"iso": "2026-06-10T16:00:00+05:30"}}),
+            "Your visit has moved from 9 Jun, 11am to 10 Jun, 4pm.",
+            &["10"],
+        ),
+        (
+            "estimate_ready",
+            json!({"device": "night guard", "estimate": {"labour_inr": 200, "total_inr": 650}}),
+            "The work comes to ₹650.",
+            &["₹650"],
+        ),
+        (
+            "instalment_overdue",
+            json!({"amount": 3000, "due_on": "2026-06-01", "late_fee": 50}),
+            "your instalment of ₹3,000 was due on 1 Jun.",
+            &["₹3,000", "₹50"],
+        ),
+        (
+            "item_substituted",
+            json!({"ordered": "mint floss", "substitute": "plain floss"}),
+            "We're out of mint floss, but can send plain floss instead.",
+            &["int floss", "plain floss"],
+        ),
+        (
+            "fitting_scheduled",
+            json!({"fitting_slot": {"iso": "2026-06-10T16:00:00+05:30"}, "technician": "Imran"}),
+            "Your fitting is on 10 Jun, 4pm, with Imran.",
+            &["Imran", "10"],
+        ),
+    ];
+    reads_well(events, Scene::customer);
+}
+
+#[test]
+fn a_time_that_is_set_is_confirmed_and_not_offered_again() {
+    let payload = json!({"visit_slot": {"iso": "2026-06-10T16:00:00+05:30", "label": "10 Jun, 4pm"}});
+    let proposal = Scene::customer("visit_reminder", payload).proposal();
+    assert!(proposal.work() == Work::Confirmation && proposal.slots.is_empty(), "{proposal:?}");
+}
+
+#[test]
+fn a_field_with_no_role_is_still_told() {
+    let payload = json!({"amount": 7310, "retry_on": "2026-06-09", "provider": "PayLane"});
+    Scene::owner("payout_failed", payload).says(&["₹7,310", "9 Jun", "PayLane"]);
+}
+
+#[test]
+fn an_event_without_the_fields_for_its_sentences_gets_the_general_reading() {
+    Scene::owner("new_review", json!({"author": "Devika"})).says(&["new review (Devika)"]);
+    Scene::owner("price_rise", json!({"item": "gloves", "per_box": 340})).says(&["gloves", "₹340"]);
+}
+
+#[test]
+fn an_event_that_the_record_contradicts_is_held_back() {
+    let no_offer = Scene::owner("no_offer_live", json!({"days": 20}));
+    let welcome = Scene::customer("first_visit_offer", json!({"discount_pct": 0.2}));
+    for scene in [no_offer, welcome] {
+        assert!(scene.opening().held_back.contains("record shows"), "{:?}", scene.opening());
+    }
+}
+
+#[test]
+fn a_good_review_is_no_complaint() {
+    Scene::owner("new_review", json!({"stars": 5})).says(&["good news", "5-star"]).omits(&["calm"]);
+}
+
+#[test]
+fn an_event_that_is_off_or_over_is_never_told_as_if_it_stood() {
+    let day = json!({"date": "2026-06-12", "amount": 800});
+    Scene::customer("meeting_cancelled", day.clone()).says(&["meeting cancelled"]).omits(&["meeting is on"]);
+    Scene::customer("order_not_ready", day.clone()).says(&["order not ready"]).omits(&["is ready", "coming by"]);
+    Scene::customer("order_awaiting_parts", day.clone()).omits(&["ready", "coming by"]);
+    Scene::owner("power_cut_cancelled", day.clone()).omits(&["there's a power cut", "hear it from you"]);
+    Scene::owner("dispute_resolved", day).omits(&["raised", "proof"]);
+}
