@@ -8,6 +8,7 @@ mod customer;
 mod digest;
 pub(crate) mod fields;
 mod history;
+pub(crate) mod kind;
 mod market;
 mod offers;
 mod people;
@@ -48,6 +49,7 @@ const fn fact(name: &'static str, subject: &'static str, source: &'static str, r
 pub fn definitions() -> impl Iterator<Item = &'static Definition> {
     [
         people::FACTS,
+        kind::FACTS,
         trigger::FACTS,
         customer::FACTS,
         offers::FACTS,

@@ -1,25 +1,10 @@
 //! The occasion for writing: the trigger, the day, and what has been proposed so far.
 
-use vera_domain::{payload::snake_case, text};
 use vera_proto::{Named, Withheld};
 
-use super::{Definition, Value, fact, people::is_short, phrases};
-
-#[rustfmt::skip]
-const UNDOING: &[&str] = &[
-    "not", "no", "never", "cancelled", "canceled", "resolved", "restored", "cleared", "reversed", "withdrawn", "denied",
-    "lifted", "ended", "waived", "settled", "paid", "recovered", "fixed", "revoked", "avoided", "averted", "removed",
-];
+use super::{Definition, Value, fact};
 
 pub const FACTS: &[Definition] = &[
-    fact("kind", "kind of trigger", "trigger.kind", |s| {
-        let kind = s.kind;
-        (!kind.is_empty() && is_short(kind)).then(|| Value::term(phrases::humanise(&snake_case(kind)).into_owned()))
-    }),
-    fact("undone", "the kind says that its event is off, over or not so", "trigger.kind", |s| {
-        let kind = snake_case(s.kind);
-        Value::when(text::words(&kind).any(|word| UNDOING.contains(&word)) && !kind.contains("no_show"))
-    }),
     fact("figures", "the payload has figures of its own", "trigger.payload", |s| Value::when(s.has_figures())),
     fact("urgency", "urgency, 1 to 5", "trigger.urgency", |s| {
         Some(Value::Number(s.situation.trigger().urgency().into()))

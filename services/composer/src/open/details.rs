@@ -52,7 +52,9 @@ pub fn of(
 ) -> Details {
     let say =
         |line: &str, given: &[(&str, Value)]| wording.say(line, sheet, given, LONGEST_CLAUSE).map(|said| said.text);
-    let pairs = PAIRS.iter().filter_map(|pair| pair_of(&mut items, pair));
+    // A sentence such as "it starts on 1 May" would say that the event stands.
+    let is_hedged = sheet.is_hedged();
+    let pairs = PAIRS.iter().filter(|_| !is_hedged).filter_map(|pair| pair_of(&mut items, pair));
     let mut clauses: Vec<_> = pairs.filter_map(|(line, given)| say(line, &given)).collect();
     let most_asides = if asides.is_some() { MOST_ASIDES } else { 0 };
     let (mut asides, mut tallies, mut first_tally) = (asides.unwrap_or_default(), Vec::new(), None);
@@ -70,7 +72,8 @@ pub fn of(
             first_tally.get_or_insert((clauses.len(), label.rsplit(' ').next().is_some_and(is_participle)));
             tallies.push(Value::text(joined(tally, &against)));
         } else {
-            clauses.extend(say(&format!("detail.{sort}"), &given).map(|clause| joined(clause, &against)));
+            let line = if is_hedged && sort != "flag" { "detail.hedged".into() } else { format!("detail.{sort}") };
+            clauses.extend(say(&line, &given).map(|clause| joined(clause, &against)));
         }
     }
     if let Some((at, is_sentence)) = first_tally {
@@ -86,18 +89,22 @@ fn joined(clause: String, rest: &str) -> String {
 
 /// Takes two fields that read as one clause, and gives its line and values.
 fn pair_of<'a>(items: &mut Vec<Item<'a>>, (line, before, after): &Pair) -> Option<(&'static str, Given<'a>)> {
-    let first = items.iter().find(|item| item.is_labelled(before))?.clone();
-    // "previous attendance" goes with a plain "attendance" too.
-    let is_later = |item: &Item| {
-        item.is_labelled(after)
-            || (first.is_labelled(&["previous", "old"]) && without(&first.label, before) == without(&item.label, &[]))
+    let goes_with = |first: &Item, second: &Item| {
+        // "previous attendance" goes with a plain "attendance" too.
+        let is_plain =
+            first.is_labelled(&["previous", "old"]) && without(&first.label, before) == without(&second.label, &[]);
+        let is_alike = second.path != first.path && second.sort() == first.sort() && second.unit == first.unit;
+        let is_backwards = *line == "detail.span" && second.value.day() < first.value.day();
+        (is_plain || second.is_labelled(after)) && is_alike && !is_backwards && !second.is_labelled(&["hold", "valid"])
     };
-    let is_alike = |item: &Item| item.path != first.path && item.sort() == first.sort() && item.unit == first.unit;
-    let second = take(items, |item| is_later(item) && is_alike(item) && !item.is_labelled(&["hold", "valid"]))?;
+    let mut firsts = items.iter().filter(|item| item.is_labelled(before));
+    let first = firsts.find(|first| items.iter().any(|second| goes_with(first, second)))?.clone();
+    let second = take(items, |second| goes_with(&first, second))?;
     items.retain(|item| item.path != first.path);
     let is_amount = matches!(first.value, Value::Number(_) | Value::Money(_) | Value::Percent(_));
     let given = [
         ("label", without(&second.label, &[after, &["value", "eta", "at", "on", "date"][..]].concat())),
+        ("plural", Value::when(is_plural(&second.label))),
         ("unit", second.unit.map(Value::term)),
         ("value", Some(second.value.after(first.value.day()))),
         ("first", Some(first.value)),
@@ -145,7 +152,7 @@ pub fn label_of(item: &Item, counted: Option<&str>) -> String {
     let label = &item.label;
     match label.strip_suffix(" count") {
         Some(noun) if is_plural(noun) || is_participle(noun) => noun.to_owned(),
-        Some(noun) if item.value.size() > Some(1.0) && !noun.ends_with(['s', 'y', 'h', 'f']) => format!("{noun}s"),
+        Some(noun) if item.value.size() > Some(1.0) && !noun.ends_with(['s', 'y', 'h', 'f', 'l']) => format!("{noun}s"),
         _ if label == "count" => counted.filter(|noun| is_plural(noun)).unwrap_or(label).to_owned(),
         _ if item.value.day().is_some() => label.trim_end_matches(" at").trim_end_matches(" on").to_owned(),
         _ => label.to_owned(),
@@ -153,7 +160,7 @@ pub fn label_of(item: &Item, counted: Option<&str>) -> String {
 }
 
 /// What the `detail.*` lines need to know of a field. In "orders delayed", the `noun` is "orders" and the `state` "delayed".
-fn grammar<'a>(label: &'a str, item: &'a Item) -> [(&'static str, Option<Value<'a>>); 8] {
+fn grammar<'a>(label: &'a str, item: &'a Item) -> [(&'static str, Option<Value<'a>>); 9] {
     let state = text::words(label).last().filter(|last| is_participle(last));
     // The word that a noun phrase is about: "fee" in "late fee per day".
     let head = text::words(label).take_while(|word| !["of", "per"].contains(word)).last();
@@ -161,6 +168,7 @@ fn grammar<'a>(label: &'a str, item: &'a Item) -> [(&'static str, Option<Value<'
         ("label", without(label, &[])),
         ("noun", without(label, &["left", "remaining", "on", "hand", "date", state.unwrap_or_default()])),
         ("head", head.map(Value::text)),
+        ("opener", text::words(label).next().map(Value::text)),
         ("last", item.label.rsplit(' ').next().map(Value::text)),
         ("state", state.map(Value::term)),
         ("unit", item.unit.map(Value::term)),

@@ -5,7 +5,7 @@ use vera_domain::{payload::snake_case, text};
 use super::{details::present, payload::Item};
 use crate::{
     facts::{
-        Sheet, Value,
+        Sheet, Value, kind,
         phrases::{self, is_one_of, is_plural, mentions},
     },
     wording::Wording,
@@ -116,9 +116,12 @@ fn split(kind: &str) -> (Vec<&str>, Option<&str>) {
     let is_happening = |word: &str| mentions(word, HAPPENINGS) || is_state(word);
     let mut words: Vec<&str> = text::words(kind).filter(|word| !is_one_of(word, FILLER)).collect();
     words.pop_if(|last| ["alert", "notice", "warning", "reminder", "summary"].contains(last));
-    let state = words.iter().skip(1).rev().find(|word| is_state(word)).copied();
+    let state = kind::happening(kind).filter(|word| words.len() > 1 && is_state(word));
     if let Some(out_of) = words.windows(2).position(|pair| pair == ["out", "of"]) {
         words.truncate(out_of);
+    }
+    if words.ends_with(&["stock", "out"]) {
+        words.pop();
     }
     if words.ends_with(&["feedback", "request"]) || words.ends_with(&["out", "delivery"]) {
         words.truncate(words.len() - 2);
@@ -151,7 +154,7 @@ fn has_space(term: &Value) -> bool {
 }
 
 fn is_qualifier(name: &str) -> bool {
-    name.starts_with(char::is_lowercase) && name.split(' ').count() <= 2
+    name.split(' ').count() <= if name.starts_with(char::is_lowercase) { 2 } else { 1 }
 }
 
 fn joined(parts: [Option<&str>; 2]) -> Option<String> {
@@ -166,8 +169,10 @@ fn subject<'i, 'a>(items: &'i [Item<'a>], nouns: &[&str]) -> Option<&'i Item<'a>
     };
     let is_named_by_kind = |item: &Item| {
         let label = item.label.trim_end_matches(" type").trim_end_matches(" title");
-        let is_aside =
-            is_one_of(label, &["supplier", "reviewer", "status", "slots", "instructions", "duplicate", "pet"]);
+        let is_aside = is_one_of(
+            label,
+            &["supplier", "reviewer", "status", "slots", "instructions", "duplicate", "pet", "staff", "member"],
+        );
         !label.contains(' ') && !is_aside && (nouns.contains(&label) || phrases::shared(label, nouns) > 0)
     };
     let names = || items.iter().filter(|item| is_name(item));

@@ -40,7 +40,11 @@ pub fn open(library: &Library, situation: &Situation, case: &Case, plain: bool) 
     };
     let mut drafts = Vec::new();
     let (mut own, mut owners) = (Sheet::new(situation, case), None);
-    for playbook in library.playbooks.for_kind(&kind, case.is_for_customer()) {
+    if let Some(field) = own.voiding_field() {
+        return hold(&format!("the payload's `{field}` says that the event does not stand"));
+    }
+    let is_hedged = !kind.starts_with('@') && own.is_hedged();
+    for playbook in library.playbooks.for_kind(&kind, case.is_for_customer(), is_hedged) {
         let to_owner = playbook.reader == Reader::OwnerInstead;
         let sheet = if to_owner { owners.get_or_insert_with(|| Sheet::for_owner(situation, case)) } else { &mut own };
         if !playbook.when.hold(sheet, &[]) {

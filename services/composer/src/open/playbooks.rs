@@ -154,9 +154,13 @@ impl Playbooks {
         Ok(Self { playbooks, named, patterns, angles, templates })
     }
 
-    /// The playbooks that list this kind, the closest match first.
-    pub(super) fn for_kind(&self, kind: &str, for_customer: bool) -> impl Iterator<Item = &Playbook> {
+    /// The playbooks that list this kind, the closest match first. "refill_not_needed" is no refill, so for a hedged
+    /// kind a pattern counts only if its playbook holds back, or keeps to the kind's own words.
+    pub(super) fn for_kind(&self, kind: &str, for_customer: bool, is_hedged: bool) -> impl Iterator<Item = &Playbook> {
+        let is_safe =
+            |playbook: &Playbook| playbook.hold.is_some() || playbook.reads.as_ref().is_some_and(|own| own.event);
         let by_pattern = self.patterns.iter().filter(|(pattern, _)| matches(pattern, kind)).map(|(_, place)| place);
+        let by_pattern = by_pattern.filter(move |place| !is_hedged || is_safe(&self.playbooks[**place]));
         let playbooks =
             self.named.get(kind).into_iter().flatten().chain(by_pattern).map(|place| &self.playbooks[*place]);
         playbooks.filter(move |playbook| (playbook.reader != Reader::Owner) == for_customer)

@@ -170,3 +170,35 @@ fn an_event_that_is_off_or_over_is_never_told_as_if_it_stood() {
     Scene::owner("power_cut_cancelled", day.clone()).omits(&["there's a power cut", "hear it from you"]);
     Scene::owner("dispute_resolved", day).omits(&["raised", "proof"]);
 }
+
+#[test]
+fn the_last_word_of_a_kind_says_what_happened() {
+    let refill = Scene::customer("refill_stopped_by_doctor", json!({"medicine": "metformin"}));
+    refill.says(&["refill stopped by doctor"]).omits(&["runs out", "dispatch"]);
+    Scene::owner("payout_hold_released", json!({"amount": 7310})).says(&["₹7,310"]).omits(&["is on hold", "stuck"]);
+    let theirs = Scene::owner("competitor_review_posted", json!({"stars": 1, "comment": "Rude staff"}));
+    theirs.omits(&["has left", "calm"]);
+}
+
+#[test]
+fn a_payload_that_takes_its_kind_back_is_held() {
+    for (kind, payload, field) in [
+        ("fee_due", json!({"amount": 800, "status": "PAID"}), "status"),
+        ("fitting_scheduled", json!({"date": "2026-06-12", "is_cancelled": true}), "is_cancelled"),
+        ("back_in_stock", json!({"item": "mint floss", "in_stock": false}), "in_stock"),
+        ("report_ready", json!({"test": "X-ray", "share_with_patient": false}), "share_with_patient"),
+    ] {
+        let held_back = Scene::customer(kind, payload).opening().held_back;
+        assert!(held_back.contains(field), "{kind}: {held_back}");
+    }
+    Scene::customer("fee_due", json!({"amount": 800, "status": "not paid"})).says(&["₹800"]);
+    Scene::customer("order_ready", json!({"item": "retainers", "status": "paid"})).says(&["ready to collect"]);
+}
+
+#[test]
+fn a_result_or_a_word_for_staff_stays_off_a_customers_phone() {
+    let report = json!({"test": "HIV screen", "result": "reactive", "ready_on": "2026-06-09"});
+    Scene::customer("lab_report_ready", report).omits(&["HIV", "reactive"]);
+    let moved = json!({"new_date": "2026-06-12", "comment": "always argues", "technician_payout": 350});
+    Scene::customer("visit_rescheduled", moved).says(&["12 Jun"]).omits(&["argues", "350"]);
+}

@@ -109,7 +109,7 @@ fn research_carries_its_source_effect_and_cohort() {
     let draft = scene.says(&["Molar Letters, p.7", "44% fewer fillings", "587"]).draft();
     assert_eq!(draft.dialogue.unwrap().proposal.unwrap().digest_item_id, "d1");
     assert!(draft.evidence.iter().any(|fact| fact.value == "587" && fact.source == "merchant.customer_aggregate"));
-    assert_eq!(draft.author.unwrap().version, "knowledge@3");
+    assert_eq!(draft.author.unwrap().version, "knowledge@4");
 }
 
 #[test]
@@ -334,4 +334,11 @@ fn a_figure_that_the_record_contradicts_is_not_passed_on_as_fact() {
     let ending = Scene::owner("offer_expiring", json!({"offer_id": "o1", "expires_on": "2026-06-10"}));
     let offers = json!([{"id": "o1", "title": "Whitening @ ₹1,899", "status": "expired"}]);
     assert!(ending.with("merchant.offers", offers).opening().held_back.contains("ended already"));
+}
+
+#[test]
+fn an_owner_whose_name_is_on_the_business_signs_only_once() {
+    let scene = Scene::customer("recall_due", json!({})).with("merchant.identity.name", json!("Dr. Nalini's Clinic"));
+    let body = scene.draft().body;
+    assert_eq!(body.matches("Nalini").count(), 1, "{body}");
 }

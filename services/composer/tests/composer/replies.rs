@@ -206,3 +206,15 @@ fn a_checklist_is_not_taken_from_news_that_only_shares_the_payloads_words() {
     let checklist = Scene::owner("insurance_expiring", payload).with("category.digest", news).opened().answer("yes");
     assert!(checklist.contains("21 Jun") && !checklist.contains("dashcam"), "{checklist}");
 }
+
+#[test]
+fn a_yes_brings_the_work_that_the_opener_promised() {
+    for (kind, payload, work) in [
+        ("dues_summary", json!({"families": 8, "total_due": 16400}), "a balance is pending"),
+        ("dead_stock", json!({"item": "whitening strips", "units": 40}), "stop ordering it"),
+        ("new_review", json!({"stars": 2, "comment": "Waited an hour"}), "we're sorry"),
+    ] {
+        let answer = Scene::owner(kind, payload).opened().answer("yes");
+        assert!(answer.contains(work), "{kind}: {answer}");
+    }
+}

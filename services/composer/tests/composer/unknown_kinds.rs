@@ -43,7 +43,11 @@ fn fields_are_read_by_name_type_and_unit() {
         ("van_permit_expiring", json!({"plate_last4": "4826"}), &["plate ending 4826"]),
         ("lease_notice", json!({"current_rent": 9000, "revised_rent": 9900}), &["from ₹9,000 to ₹9,900"]),
         ("prepaid_credit_low", json!({"balance": 60}), &["balance is ₹60"]),
-        ("stock_low", json!({"item": "gauze", "supplier": "Medline"}), &["running low on gauze. It comes from Medline."]),
+        (
+            "stock_low",
+            json!({"item": "gauze", "supplier": "Medline"}),
+            &["running low on gauze. It comes from Medline."],
+        ),
         ("shop_hours_edited", json!({"before": "9:30 PM", "after": "6 PM"}), &["from 9:30pm to 6pm"]),
         ("boiler_check_due", json!({"last_checked": "2026-01-05"}), &["last one was on 5 Jan"]),
         ("abandoned_bookings", json!({"count": 9, "pincode": 422005}), &["9 abandoned bookings", "422005"]),

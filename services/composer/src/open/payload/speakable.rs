@@ -30,8 +30,10 @@ const SECRET: &[&str] = &[
 const PRIVATE: &[&str] = &[
     "margin", "markup", "revenue", "profit", "views", "ctr", "leads", "calls", "churn", "lifetime", "ltv", "merchant",
     "owner", "wholesale", "supplier", "vendor", "segment", "propensity", "campaign", "customers", "members", "sales",
-    "retention", "peer", "commission", "tags", "other", "others", "competitor", "topper", "classmate",
+    "retention", "peer", "commission", "tags", "other", "others", "competitor", "topper", "classmate", "assigned",
 ];
+/// Words of a test or a reason that should not show on a phone that others may see.
+const DELICATE: &[&str] = &["hiv", "std", "sti", "vdrl", "pregnancy", "biopsy", "fraud", "defaulter", "vip"];
 const COST_TO_THEM: &[&str] =
     &["cost", "inr", "total", "estimated", "repair", "service", "extra", "additional", "replacement"];
 /// A cost beside one of these is what the business pays.
@@ -47,6 +49,7 @@ pub fn fields<'a>(sheet: &Sheet, object: Loose<'a>) -> impl Iterator<Item = (&'a
     let for_customer = sheet.is_for_customer();
     let kind = sheet.situation.trigger().kind();
     let gives_instructions = mentions(kind, &["instruction", "aftercare", "recall", "prep"]);
+    let is_medical = mentions(kind, &["lab", "report", "scan", "sample"]);
     let is_about_suggestion = mentions(kind, &["suggest", "edit"]);
     let offers_times = for_customer && !sheet.slots().is_empty();
     object.fields().take(MOST_FIELDS).filter(move |(key, value)| {
@@ -57,13 +60,11 @@ pub fn fields<'a>(sheet: &Sheet, object: Loose<'a>) -> impl Iterator<Item = (&'a
         // The times on offer go in the ask.
         let is_on_offer =
             fields::is_slots(key, *value) && (value.0.is_array() || key.contains("avail") || key.contains("open"));
-        (is_printed || !is_machinery(key, *value))
-            && !is_for_us
-            && !is_suggestion
-            && !(offers_times && is_on_offer)
-            && !is_secret(key, *value)
-            && !(for_customer && is_private(key, *value, object))
-            && key.len() <= LONGEST_KEY
+        let is_noise = !is_printed && is_machinery(key, *value) || key.len() > LONGEST_KEY;
+        let is_told_elsewhere = offers_times && is_on_offer;
+        let is_not_theirs =
+            for_customer && (is_private(key, *value, object) || is_delicate(key, *value, is_medical, object));
+        !(is_noise || is_for_us || is_suggestion || is_told_elsewhere || is_not_theirs || is_secret(key, *value))
     })
 }
 
@@ -105,15 +106,25 @@ fn is_secret(key: &str, value: Loose) -> bool {
 fn is_private(key: &str, value: Loose, object: Loose) -> bool {
     // A risk in words is a warning to the customer, and a grade of risk is about them.
     let is_graded = has(key, &["risk"]) && (key != "risk" || !value.text().is_some_and(|risk| risk.contains(' ')));
-    let is_staff_note = has(key, &["note", "notes", "remark", "remarks"]) && !has(key, &["care", "aftercare"]);
+    let is_staff_note =
+        has(key, &["note", "notes", "remark", "remarks", "comment", "comments"]) && !has(key, &["care", "aftercare"]);
     let is_own_cost = has(key, &["cost"])
         && (!text::words(key).all(|word| COST_TO_THEM.contains(&word))
             || object.fields().any(|(other, _)| other != key && has(other, CHARGED)));
+    let is_wage = has(key, &["payout", "salary", "wage", "incentive"]) && text::words(key).count() > 1;
     let is_bargaining_room =
         has(key, &["floor", "max", "lowest", "purchase", "buying"]) && has(key, &["price", "discount", "rate"]);
     let is_someone_else =
         has(key, &["next", "previous"]) && has(key, &["line", "queue", "customer", "guest", "waitlist"]);
-    has(key, PRIVATE) || is_graded || is_staff_note || is_own_cost || is_bargaining_room || is_someone_else
+    has(key, PRIVATE) || is_graded || is_staff_note || is_own_cost || is_wage || is_bargaining_room || is_someone_else
+}
+
+/// What a customer should hear from a person, if at all: a medical result, or a reason that was written for staff.
+fn is_delicate(key: &str, value: Loose, is_medical: bool, object: Loose) -> bool {
+    let is_result =
+        is_medical && has(key, &["result", "results", "outcome", "impression", "value", "reading", "abnormal"]);
+    let is_for_staff = has(key, &["reason", "cause"]) && object.fields().any(|(other, _)| has(other, &["internal"]));
+    is_result || is_for_staff || value.text().is_some_and(|words| has(words, DELICATE))
 }
 
 /// "INV-204" is printed on a bill; "m_017_shop" is a database's.

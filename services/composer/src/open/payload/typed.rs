@@ -69,7 +69,8 @@ impl Field<'_> {
         let counts = |word: &str| is_one_of(word, COUNTS) || (is_plural(word) && !is_one_of(word, SUMS));
         let is_about_money =
             || mentions(kind, MONEY_KINDS) || beside.fields().any(|(key, _)| has(key, MONEY) || has(key, RUPEES));
-        let is_large = number >= SMALLEST_SUM && (has(key, &["value"]) || (has(key, SUMS) && is_about_money()));
+        let is_worth = has(key, &["value", "discount", "commission"]) && !beside.get("metric").is_present();
+        let is_large = number >= SMALLEST_SUM && (is_worth || (has(key, SUMS) && is_about_money()));
         is_price || (is_large && !text::words(key).any(counts))
     }
 }
@@ -124,7 +125,9 @@ fn unit_of(key: &str) -> Option<&'static str> {
 
 fn read_number<'a>(field: &Field, value: Loose<'a>, number: f64) -> Option<Typed<'a>> {
     let key = field.key;
-    let (written, unit) = (value.text().unwrap_or_default(), unit_of(key));
+    // "estimate_min" is the low end of a range, where "eta_min" is minutes.
+    let is_low_end = key.strip_suffix("_min").is_some_and(|stem| field.beside.get(&format!("{stem}_max")).is_present());
+    let (written, unit) = (value.text().unwrap_or_default(), unit_of(key).filter(|_| !is_low_end));
     let last = text::words(key).last().unwrap_or_default();
     let typed = match () {
         () if is_one_of(last, REFERENCES) && !has(key, &["last", "per", "this"]) && !written.starts_with('₹') => {
@@ -139,6 +142,9 @@ fn read_number<'a>(field: &Field, value: Loose<'a>, number: f64) -> Option<Typed
         () if has(key, RUPEES) || written.starts_with(['₹', 'R', 'I']) => fields::money(value)?,
         () if unit.is_some() => return Some((Value::Number(number), unit)),
         () if has(key, FRACTIONS) && number.abs() < 1.0 => Value::Percent(number),
+        () if key == "balance" && field.beside.fields().any(|(other, _)| has(other, &["points"])) => {
+            Value::Number(number)
+        }
         () if (has(key, MONEY) && !has(key, COUNTS)) || field.is_sum(number) => fields::money(value)?,
         // Two decimals would make 0.025 into 0.03.
         () if number.abs() < 0.1 && number != 0.0 => {

@@ -1,0 +1,89 @@
+//! What the words of a trigger's kind say has happened, and whether that can be taken at face value.
+
+use vera_domain::{Loose, payload::snake_case, text};
+
+use super::{Definition, Sheet, Value, fact, people::is_short, phrases};
+
+const KIND: &str = "trigger.kind";
+/// Endings that add nothing to what happened.
+#[rustfmt::skip]
+const TAILS: &[&str] = &[
+    "_alert", "_notice", "_summary", "_update", "_nudge", "_detected", "_identified", "_flagged", "_reported",
+    "_for_pickup", "_for_collection", "_piling_up", "_after_hours",
+];
+/// Words that say an event is off or over.
+#[rustfmt::skip]
+const UNDOING: &[&str] = &[
+    "cancelled", "canceled", "resolved", "restored", "cleared", "reversed", "reverted", "retracted", "withdrawn",
+    "denied", "lifted", "waived", "settled", "paid", "recovered", "fixed", "revoked", "void", "removed", "stopped",
+    "successfully",
+];
+/// Words that say an event is not so, not certain or only asked for, or is somebody else's.
+#[rustfmt::skip]
+const HEDGES: &[&str] = &[
+    "not", "no", "never", "too", "almost", "partial", "may", "might", "possible", "risk", "tentative", "proposed",
+    "requested", "rejected", "declined", "error", "normal", "off", "competitor", "rival", "supplier", "vendor", "rider",
+    "insurer", "spouse", "friend", "outbound",
+];
+/// Phrases in which those words hedge nothing.
+#[rustfmt::skip]
+const IDIOMS: &[&str] = &[
+    "no_show", "quote_requested", "supplier_price", "vendor_price", "supplier_invoice", "almost_full", "rider_absent",
+    "payout_rejected", "settlement_rejected", "payment_declined", "day_off", "refer_a_friend", "churn_risk",
+];
+/// Flags that, when set, say the event does not stand.
+const VOIDING: &[&str] = &["paid", "cancelled", "canceled", "resolved", "test", "spam"];
+
+pub const FACTS: &[Definition] = &[
+    fact("kind", "kind of trigger", KIND, |s| {
+        let kind = s.kind;
+        (!kind.is_empty() && is_short(kind)).then(|| Value::term(phrases::humanise(&snake_case(kind)).into_owned()))
+    }),
+    fact("happening", "the last word of the kind, which says what happened", KIND, |s| {
+        Some(Value::text(happening(&snake_case(s.kind))?.to_owned()))
+    }),
+    fact("hedged", "the event is off, uncertain, only asked for or somebody else's", KIND, |s| {
+        Value::when(s.is_hedged())
+    }),
+];
+
+/// English puts it last: "payout_hold_released" is a release, and no hold.
+pub fn happening(kind: &str) -> Option<&str> {
+    let kind = TAILS.iter().find_map(|tail| kind.strip_suffix(tail)).unwrap_or(kind);
+    let is_under_way = |head: &&str| head.ends_with("ing") || head.ends_with("due");
+    text::words(kind.strip_suffix("_soon").filter(is_under_way).unwrap_or(kind)).last()
+}
+
+impl Sheet<'_> {
+    pub fn is_hedged(&self) -> bool {
+        let kind = IDIOMS.iter().fold(snake_case(self.kind), |kind, idiom| kind.replace(idiom, ""));
+        let has_another_payer = self.for_customer && self.payload.any(&["payer", "billed_to"]).is_present();
+        has_another_payer || text::words(&kind).any(|word| UNDOING.contains(&word) || HEDGES.contains(&word))
+    }
+
+    /// The field by which the payload takes back what its kind says, as `status: "paid"` does for "fee_due".
+    pub fn voiding_field(&self) -> Option<&str> {
+        let is_news = |word: &str| !self.kind.contains(word);
+        let voids = |name: &str, value: Loose| match name.trim_start_matches("is_") {
+            "status" => value.text().is_some_and(|status| {
+                let mut words = status.split(['_', ' ']);
+                let is_whole = !phrases::mentions(status, &["not", "partial"]);
+                is_whole && words.any(|word| phrases::is_one_of(word, UNDOING) && is_news(&word.to_lowercase()))
+            }),
+            name if VOIDING.contains(&name) => value.flag() == Some(true) && is_news(name),
+            name if name.contains('_') && self.kind.ends_with(name) => value.flag() == Some(false),
+            name => {
+                let allows = phrases::mentions(name, &["share", "notify", "send"])
+                    && phrases::mentions(name, &["customer", "patient", "client"]);
+                allows && self.for_customer && value.flag() == Some(false)
+            }
+        };
+        // An order that is paid for is still ready; only a demand for money ends with its payment.
+        let is_demand = phrases::mentions(self.kind, &["due", "overdue", "unpaid", "outstanding"]);
+        let is_payment = |name: &str, value: Loose| {
+            name.ends_with("paid") || value.text().is_some_and(|status| phrases::mentions(status, &["paid", "settled"]))
+        };
+        let mut fields = self.payload.fields().filter(|(name, value)| is_demand || !is_payment(name, *value));
+        fields.find(|(name, value)| voids(name, *value)).map(|(name, _)| name)
+    }
+}
