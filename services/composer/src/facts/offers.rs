@@ -16,6 +16,9 @@ pub const FACTS: &[Definition] = &[
     fact("offer_name", "what the live offer is for", OFFERS, |s| Some(Value::text(s.offer()?.name()))),
     fact("offer_price", "price of the live offer", OFFERS, |s| s.offer()?.price().map(Value::Money)),
     fact("group_size", "a suggested minimum for a group order", "a suggestion", |s| s.group_size().map(Value::Number)),
+    fact("group_beats_a_day", "that order is more than a day's sales", "merchant.conversation_history", |s| {
+        Value::when(s.group_size()? > s.daily_sales()?)
+    }),
     fact("group_total", "that many at the live offer's price", "a suggestion times the live offer's price", |s| {
         Some(Value::Money(s.offer()?.price()? * s.group_size()?))
     }),
