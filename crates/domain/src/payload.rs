@@ -17,18 +17,23 @@ const TIMES: &[&str] = &[
 #[rustfmt::skip]
 const SHORT_FORMS: &[(&str, &str)] = &[
     ("amt", "amount"), ("bal", "balance"), ("cnt", "count"), ("curr", "current"), ("desc", "description"),
-    ("docs", "documents"), ("dt", "date"), ("msg", "message"), ("prev", "previous"), ("upto", "until"),
+    ("docs", "documents"), ("est", "estimated"), ("dt", "date"), ("msg", "message"), ("prev", "previous"), ("upto", "until"),
     ("wef", "effective"), ("antim", "last"), ("bakaya", "outstanding"), ("grahak", "customer"), ("kul", "total"),
     ("rashi", "amount"), ("sankhya", "count"), ("tarikh", "date"), ("tithi", "date"),
 ];
 
-/// A context with its `payload`, if it has one, in plain form.
+/// A context with its `kind` and its `payload`, if it has them, in plain form.
 pub fn decoded(mut context: Json) -> Json {
-    if let Json::Object(members) = &mut context
-        && let Some((_, payload)) = members.iter_mut().find(|(name, _)| name == "payload")
-    {
-        let inside_text = payload.as_str().map(|text| Json::parse(text.as_bytes())).filter(Json::is_object);
-        *payload = plain(inside_text.unwrap_or_else(|| std::mem::take(payload)));
+    let Json::Object(members) = &mut context else { return context };
+    for (name, value) in members {
+        match (name.as_str(), value.as_str()) {
+            ("kind", Some(kind)) => *value = Json::String(snake_case(kind).into()),
+            ("payload", text) => {
+                let inside_text = text.map(|text| Json::parse(text.as_bytes())).filter(Json::is_object);
+                *value = plain(inside_text.unwrap_or_else(|| std::mem::take(value)));
+            }
+            _ => {}
+        }
     }
     context
 }
@@ -204,6 +209,12 @@ mod tests {
         assert_eq!(read(times), expected);
         assert_eq!(read(json!({"due": {"year": 2026, "month": 7, "day": 12}})), json!({"due": "2026-07-12"}));
         assert_eq!(read(json!({"due_on": 20261340, "period": "7-14"})), json!({"due_on": 20261340, "period": "7-14"}));
+    }
+
+    #[test]
+    fn a_kind_is_in_snake_case() {
+        let trigger = decoded(json!({"kind": "Order.OutForDelivery"}).into());
+        assert_eq!(Loose(&trigger).get("kind").text(), Some("order_out_for_delivery"));
     }
 
     #[test]

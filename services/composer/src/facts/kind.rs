@@ -58,7 +58,15 @@ impl Sheet<'_> {
     pub fn is_hedged(&self) -> bool {
         let kind = IDIOMS.iter().fold(snake_case(self.kind), |kind, idiom| kind.replace(idiom, ""));
         let has_another_payer = self.for_customer && self.payload.any(&["payer", "billed_to"]).is_present();
-        has_another_payer || text::words(&kind).any(|word| UNDOING.contains(&word) || HEDGES.contains(&word))
+        // "po_already_raised", "release_on_hold".
+        let qualifies = |name: &str| name.contains("already") || (name.contains("on_hold") && !kind.contains("hold"));
+        let is_qualified = self
+            .payload
+            .fields()
+            .any(|(name, value)| qualifies(name) && value.number().is_none() && value.flag() == Some(true));
+        has_another_payer
+            || is_qualified
+            || text::words(&kind).any(|word| UNDOING.contains(&word) || HEDGES.contains(&word))
     }
 
     /// The field by which the payload takes back what its kind says, as `status: "paid"` does for "fee_due".

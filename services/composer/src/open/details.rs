@@ -208,6 +208,7 @@ fn weight(item: &Item, sheet: &Sheet) -> u8 {
         Value::Money(_) | Value::List(_) => 2,
         _ if item.is_labelled(&["instruction", "instructions", "issue", "text"]) => 2,
         Value::Percent(_) | Value::Number(_) => 3,
+        Value::Yes if item.is_labelled(&["required", "hold", "already", "discard"]) => 1,
         Value::Yes => 7,
         _ if item.is_labelled(&["reason", "cause", "code", "quote", "offer"]) => 3,
         _ => 5,

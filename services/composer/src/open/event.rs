@@ -88,7 +88,10 @@ impl<'a> Event<'a> {
         let is_proper = matter.is_none() && item.as_ref().is_some_and(|name| !name.starts_with(char::is_lowercase));
         let is_list = subject.is_some_and(|subject| subject.value.size() > Some(1.0));
         let is_several = is_list && matter.is_none();
-        let news: Vec<&str> = text::words(&kind).filter(|word| !is_one_of(word, BOOKKEEPING)).collect();
+        let mut news: Vec<&str> = text::words(&kind).filter(|word| !is_one_of(word, BOOKKEEPING)).collect();
+        if news.ends_with(&["new"]) {
+            news.rotate_right(1);
+        }
         let given = present([
             ("plural", Value::when(is_several || (thing.as_deref().is_some_and(is_plural) && !is_proper))),
             ("item_is_plural", Value::when(is_list || item.as_deref().is_some_and(is_plural))),
@@ -115,7 +118,7 @@ fn split(kind: &str) -> (Vec<&str>, Option<&str>) {
     let is_state = |word: &str| is_one_of(word, STATES) || (word.len() > 5 && word.ends_with("ed"));
     let is_happening = |word: &str| mentions(word, HAPPENINGS) || is_state(word);
     let mut words: Vec<&str> = text::words(kind).filter(|word| !is_one_of(word, FILLER)).collect();
-    words.pop_if(|last| ["alert", "notice", "warning", "reminder", "summary"].contains(last));
+    words.pop_if(|last| ["alert", "notice", "warning", "reminder", "summary", "recall"].contains(last));
     let state = kind::happening(kind).filter(|word| words.len() > 1 && is_state(word));
     if let Some(out_of) = words.windows(2).position(|pair| pair == ["out", "of"]) {
         words.truncate(out_of);

@@ -202,3 +202,39 @@ fn a_result_or_a_word_for_staff_stays_off_a_customers_phone() {
     let moved = json!({"new_date": "2026-06-12", "comment": "always argues", "technician_payout": 350});
     Scene::customer("visit_rescheduled", moved).says(&["12 Jun"]).omits(&["argues", "350"]);
 }
+
+#[test]
+fn a_flag_that_qualifies_an_event_is_told_and_changes_the_advice() {
+    let on_order = json!({"item": "gloves", "qty": 4, "po_already_raised": true});
+    Scene::owner("stock_low", on_order).says(&["PO already raised"]).omits(&["reorder now"]);
+    let held = json!({"item": "retainers", "release_on_hold": true});
+    Scene::customer("order_ready", held).says(&["release on hold"]).omits(&["ready to collect", "coming by"]);
+    Scene::owner("bill_voided", json!({"amount": 940, "manager_approved": false})).says(&["Manager approved: no"]);
+    Scene::customer("pre_arrival", json!({"id_required": true})).says(&["ID required"]);
+}
+
+#[test]
+fn a_ceiling_or_a_confidential_field_is_not_told_to_a_customer() {
+    let damage = json!({"compensation_offered": 700, "max_compensation_approved": 1900});
+    Scene::customer("item_damaged", damage).says(&["₹700"]).omits(&["1,900"]);
+    Scene::customer("report_ready", json!({"tests": ["CBC", "HIV antibody"]})).omits(&["HIV"]);
+    Scene::customer("report_ready", json!({"tests": ["Hepatitis B"], "confidential": true})).omits(&["Hepatitis"]);
+}
+
+#[test]
+fn a_familiar_kind_keeps_what_its_payload_adds() {
+    let scan = json!({"appointment_at": "2026-06-08T09:30:00+05:30", "preparation": "Fast for 6 hours"});
+    Scene::customer("appointment_reminder", scan).says(&["Fast for 6 hours"]);
+    let coupon = json!({"discount_percent": 15, "coupon_code": "CAKE15"});
+    Scene::customer("birthday", coupon).says(&["15% off", "CAKE15"]);
+    let software = json!({"product": "LedgerLite", "renewal_date": "2026-06-20", "amount": 4100});
+    Scene::owner("subscription_renewal_due", software).says(&["LedgerLite", "₹4,100"]).omits(&["Pro plan"]);
+}
+
+#[test]
+fn takings_are_money_and_a_receipt_is_no_demand() {
+    let day = json!({"net_sales": 31240, "cash": 9100, "upi": 22140, "total_orders": 118});
+    Scene::owner("day_end_summary", day).says(&["₹31,240", "₹22,140", "118 total orders", "your books"]);
+    let receipt = json!({"amount": 2000, "balance_fee": 4000, "next_due_date": "2026-07-01"});
+    Scene::customer("Fee.Received", receipt).says(&["₹2,000 has been received", "₹4,000 remains", "due on 1 Jul"]);
+}

@@ -278,7 +278,10 @@ impl<'a> Reading<'a> {
             Shape::Sign('.') => {
                 let shortened =
                     |word: &Token| word.has(ABBREVIATION) || (word.shape == Shape::Word && word.end - word.start == 1);
-                !self.before(at).is_some_and(shortened)
+                // The "L" of "1L" is no initial.
+                let is_unit =
+                    matches!(self.before(at.saturating_sub(1)), Some(Token { shape: Shape::Number { .. }, .. }));
+                !self.before(at).is_some_and(|word| shortened(word) && (word.has(ABBREVIATION) || !is_unit))
             }
             _ => false,
         }

@@ -56,7 +56,9 @@ pub fn fields<'a>(sheet: &Sheet, object: Loose<'a>) -> impl Iterator<Item = (&'a
         let is_printed = key.ends_with("_id") && has(key, PRINTED) && value.text().is_some_and(is_printed_reference);
         let is_for_us = has(key, &["instruction", "instructions"]) && !gives_instructions;
         // What a program suggests is no offer, and no change that anyone has made.
-        let is_suggestion = has(key, &["suggested", "recommended"]) && (!is_about_suggestion || key.ends_with("_by"));
+        let is_suggestion = has(key, &["suggested", "recommended"])
+            && !has(key, &["substitute", "replacement"])
+            && (!is_about_suggestion || key.ends_with("_by"));
         // The times on offer go in the ask.
         let is_on_offer =
             fields::is_slots(key, *value) && (value.0.is_array() || key.contains("avail") || key.contains("open"));
@@ -77,7 +79,10 @@ fn is_machinery(key: &str, value: Loose) -> bool {
     let is_model_output = has(key, &["score", "probability"]) && value.number().is_some_and(|score| score <= 1.0);
     // "unit_price" is no unit, and nor is a "unit" with a name such as "Freezer 2".
     let is_unit = key == "unit" && !value.text().is_some_and(|name| name.contains(' '));
-    let is_listed = text::words(key).any(|word| MACHINERY.contains(&word) && (word != "unit" || is_unit));
+    // Nor are "id_required" and "sku_count" for machines.
+    let is_for_people = has(key, &["required", "proof", "count"]);
+    let is_listed =
+        !is_for_people && text::words(key).any(|word| MACHINERY.contains(&word) && (word != "unit" || is_unit));
     // When a program noticed something is no news.
     let is_stamp = has(key, STAMPS) && fields::date_of(value).is_some();
     is_listed
@@ -112,8 +117,8 @@ fn is_private(key: &str, value: Loose, object: Loose) -> bool {
         && (!text::words(key).all(|word| COST_TO_THEM.contains(&word))
             || object.fields().any(|(other, _)| other != key && has(other, CHARGED)));
     let is_wage = has(key, &["payout", "salary", "wage", "incentive"]) && text::words(key).count() > 1;
-    let is_bargaining_room =
-        has(key, &["floor", "max", "lowest", "purchase", "buying"]) && has(key, &["price", "discount", "rate"]);
+    let is_bargaining_room = has(key, &["floor", "max", "maximum", "ceiling", "lowest", "purchase", "buying"])
+        && has(key, &["price", "discount", "rate", "compensation", "refund", "approved", "authorised", "goodwill"]);
     let is_someone_else =
         has(key, &["next", "previous"]) && has(key, &["line", "queue", "customer", "guest", "waitlist"]);
     has(key, PRIVATE) || is_graded || is_staff_note || is_own_cost || is_wage || is_bargaining_room || is_someone_else
@@ -124,7 +129,12 @@ fn is_delicate(key: &str, value: Loose, is_medical: bool, object: Loose) -> bool
     let is_result =
         is_medical && has(key, &["result", "results", "outcome", "impression", "value", "reading", "abnormal"]);
     let is_for_staff = has(key, &["reason", "cause"]) && object.fields().any(|(other, _)| has(other, &["internal"]));
-    is_result || is_for_staff || value.text().is_some_and(|words| has(words, DELICATE))
+    let is_confidential =
+        object.any(&["confidential", "sensitive", "is_confidential", "is_sensitive"]).flag() == Some(true);
+    let mut texts = value.text().into_iter().chain(value.items().filter_map(fields::name_of));
+    is_result
+        || is_for_staff
+        || texts.any(|words| has(words, DELICATE) || (is_confidential && fields::date_of(value).is_none()))
 }
 
 /// "INV-204" is printed on a bill; "m_017_shop" is a database's.

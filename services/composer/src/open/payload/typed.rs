@@ -14,18 +14,18 @@ const MONEY: &[&str] = &[
     "amount", "price", "fee", "fees", "cost", "balance", "fine", "penalty", "rent", "revenue", "mrp", "charge",
     "charges", "refund", "deposit", "premium", "payout", "budget", "dues", "salary", "cashback", "bill", "fare", "tax",
     "estimate", "quote", "advance", "outstanding", "spend", "spent", "emi", "debit", "deduction", "tariff", "topup",
-    "money", "payable", "cash", "credit",
+    "money", "payable", "cash", "credit", "compensation",
 ];
 /// Stems of kinds in which a large figure under one of the `SUMS` is money.
 #[rustfmt::skip]
 const MONEY_KINDS: &[&str] = &[
     "price", "pay", "settle", "remit", "wallet", "cash", "fee", "bill", "invoice", "refund", "dues", "rate", "tariff",
-    "autopay", "mandate", "upgrade", "instal", "emi",
+    "autopay", "mandate", "upgrade", "instal", "emi", "sales",
 ];
 #[rustfmt::skip]
 const SUMS: &[&str] = &[
     "total", "gross", "net", "paid", "rate", "target", "per", "extra", "previous", "current", "old", "new", "min",
-    "required", "limit", "threshold", "daily", "share", "purchases", "due", "billing",
+    "required", "limit", "threshold", "daily", "share", "purchases", "due", "billing", "sales", "discounts", "upi", "card", "achieved",
 ];
 const SMALLEST_SUM: f64 = 101.0;
 const RUPEES: &[&str] = &["inr", "rs", "rupees"];
@@ -34,11 +34,14 @@ const PERCENT: &[&str] = &["pct", "percent", "percentage", "yoy", "ratio"];
 const FRACTIONS: &[&str] = &["rate", "delta", "change", "growth", "drop", "occupancy", "discount", "ctr", "share"];
 const COUNTS: &[&str] =
     &["count", "n", "num", "qty", "quantity", "items", "units", "orders", "customers", "points", "score"];
+/// Amounts that a `unit` field beside them describes.
+const STOCKS: &[&str] = &["stock", "qty", "quantity", "level", "left", "hand"];
 /// Last words of numbers that are names, and so take no commas.
 #[rustfmt::skip]
 const REFERENCES: &[&str] = &[
     "no", "number", "code", "ref", "pincode", "year", "period", "pnr", "awb", "utr", "last4", "ends", "ending",
 ];
+const CHECKS: &[&str] = &["approved", "authorised", "authorized", "signed", "insured"];
 /// Words that only give a field's type.
 const SILENT: &[&str] = &["inr", "rs", "rupees", "pct", "percent", "iso", "num", "list", "name", "is", "ts"];
 /// A word of a field's name, and the unit that it stands for.
@@ -69,7 +72,9 @@ impl Field<'_> {
         let counts = |word: &str| is_one_of(word, COUNTS) || (is_plural(word) && !is_one_of(word, SUMS));
         let is_about_money =
             || mentions(kind, MONEY_KINDS) || beside.fields().any(|(key, _)| has(key, MONEY) || has(key, RUPEES));
-        let is_worth = has(key, &["value", "discount", "commission"]) && !beside.get("metric").is_present();
+        let is_takings = (has(key, &["sales"]) && has(key, &["net", "gross"])) || key == "invoice_total";
+        let is_worth =
+            is_takings || (has(key, &["value", "discount", "commission"]) && !beside.get("metric").is_present());
         let is_large = number >= SMALLEST_SUM && (is_worth || (has(key, SUMS) && is_about_money()));
         is_price || (is_large && !text::words(key).any(counts))
     }
@@ -102,6 +107,8 @@ pub fn read<'a>(field: &Field, value: Loose<'a>) -> Option<Typed<'a>> {
         {
             Value::term(phrases::spell(&phrases::humanise(&value.text()?.replace('.', "_"))).into_owned())
         }
+        // That a check was not passed is news, where other flags that are off are none.
+        _ if value.flag() == Some(false) && has(field.key, CHECKS) => Value::term("no"),
         _ => value.flag().map_or_else(|| fields::words(value), Value::when)?,
     };
     Some((plain, None))
@@ -127,7 +134,8 @@ fn read_number<'a>(field: &Field, value: Loose<'a>, number: f64) -> Option<Typed
     let key = field.key;
     // "estimate_min" is the low end of a range, where "eta_min" is minutes.
     let is_low_end = key.strip_suffix("_min").is_some_and(|stem| field.beside.get(&format!("{stem}_max")).is_present());
-    let (written, unit) = (value.text().unwrap_or_default(), unit_of(key).filter(|_| !is_low_end));
+    let stocked_in = || field.beside.get("unit").text().filter(|_| has(key, STOCKS)).and_then(unit_of);
+    let (written, unit) = (value.text().unwrap_or_default(), unit_of(key).filter(|_| !is_low_end).or_else(stocked_in));
     let last = text::words(key).last().unwrap_or_default();
     let typed = match () {
         () if is_one_of(last, REFERENCES) && !has(key, &["last", "per", "this"]) && !written.starts_with('₹') => {
@@ -160,6 +168,7 @@ pub fn label(key: &str, unit: Option<&str>) -> String {
     let words = text::words(key).filter(|word| !is_one_of(word, SILENT) && !is_unit(word));
     let spelt = words.map(|word| match word {
         "no" | "id" if key.ends_with(word) => "number".into(),
+        "id" | "po" | "sku" => word.to_uppercase().into(),
         "n" => "count".into(),
         "last4" => "ending".into(),
         "qty" => "quantity".into(),
