@@ -21,7 +21,7 @@ const UNDOING: &[&str] = &[
 /// Words that say an event is not so, not certain or only asked for, or is somebody else's.
 #[rustfmt::skip]
 const HEDGES: &[&str] = &[
-    "not", "no", "never", "too", "almost", "partial", "may", "might", "possible", "risk", "tentative", "proposed",
+    "not", "no", "never", "too", "almost", "partial", "partially", "short", "may", "might", "possible", "risk", "tentative", "proposed",
     "requested", "rejected", "declined", "error", "normal", "off", "competitor", "rival", "supplier", "vendor", "rider",
     "insurer", "spouse", "friend", "outbound",
 ];
@@ -29,7 +29,7 @@ const HEDGES: &[&str] = &[
 #[rustfmt::skip]
 const IDIOMS: &[&str] = &[
     "no_show", "quote_requested", "supplier_price", "vendor_price", "supplier_invoice", "almost_full", "rider_absent",
-    "payout_rejected", "settlement_rejected", "payment_declined", "day_off", "refer_a_friend", "churn_risk",
+    "payout_rejected", "settlement_rejected", "payment_declined", "day_off", "refer_a_friend", "churn_risk", "invoice_paid", "bill_paid", "fee_paid",
 ];
 /// Flags that, when set, say the event does not stand.
 const VOIDING: &[&str] = &["paid", "cancelled", "canceled", "resolved", "test", "spam"];

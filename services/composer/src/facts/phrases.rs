@@ -20,7 +20,7 @@ const ADJECTIVES: &[&str] =
 const ACRONYMS: &[&str] = &[
     "pt", "ac", "gst", "otc", "ors", "rct", "ipl", "upi", "emi", "puc", "amc", "ro", "bp", "kyc", "fssai", "hiit",
     "eta", "ifsc", "cod", "noc", "cctv", "ota", "rfq", "rto", "hsn", "tds", "awb", "utr", "sms", "lpg", "aqi", "pos",
-    "qr", "neft", "id", "ngo", "tv", "pg",
+    "qr", "neft", "id", "ngo", "tv", "pg", "pnr", "qc", "ptm", "ncb", "mrp", "po", "sku", "adr",
 ];
 /// What programs write for "no value".
 const BLANKS: &[&str] = &["None", "null", "NaN", "N/A", "n/a", "undefined", "placeholder", "payload"];

@@ -118,7 +118,7 @@ fn split(kind: &str) -> (Vec<&str>, Option<&str>) {
     let is_state = |word: &str| is_one_of(word, STATES) || (word.len() > 5 && word.ends_with("ed"));
     let is_happening = |word: &str| mentions(word, HAPPENINGS) || is_state(word);
     let mut words: Vec<&str> = text::words(kind).filter(|word| !is_one_of(word, FILLER)).collect();
-    words.pop_if(|last| ["alert", "notice", "warning", "reminder", "summary", "recall"].contains(last));
+    words.pop_if(|last| ["alert", "notice", "warning", "reminder", "summary", "recall", "wish"].contains(last));
     let state = kind::happening(kind).filter(|word| words.len() > 1 && is_state(word));
     if let Some(out_of) = words.windows(2).position(|pair| pair == ["out", "of"]) {
         words.truncate(out_of);

@@ -238,3 +238,21 @@ fn takings_are_money_and_a_receipt_is_no_demand() {
     let receipt = json!({"amount": 2000, "balance_fee": 4000, "next_due_date": "2026-07-01"});
     Scene::customer("Fee.Received", receipt).says(&["₹2,000 has been received", "₹4,000 remains", "due on 1 Jul"]);
 }
+
+#[test]
+fn a_treat_comes_with_its_terms() {
+    let treat = json!({"treat": "a free polish", "min_bill": 500, "valid_until": "2026-06-20"});
+    Scene::customer("birthday", treat).says(&["a free polish, on ₹500 or more, until 20 Jun."]);
+}
+
+#[test]
+fn a_field_keeps_its_meaning() {
+    let claim = json!({"claimed": 9000, "approved": 7500});
+    Scene::owner("claim_approved", claim).says(&["₹9,000", "₹7,500"]);
+    Scene::owner("goods_received", json!({"ordered": 300, "received": 220, "bill_amount": 9100})).omits(&["₹220"]);
+    Scene::customer("points_reversed", json!({"points": 150, "new_balance": 210})).omits(&["₹"]);
+    Scene::owner("orders_uncollected", json!({"count": 23, "older_than_days": 15})).omits(&["oldest"]);
+    Scene::owner("terminal_back_online", json!({"downtime_minutes": 95})).says(&["95 minutes"]).omits(&["Allow"]);
+    Scene::customer("invoice_paid", json!({"amount_paid": 3900})).says(&["₹3,900 has been received"]);
+    Scene::customer("item_damaged", json!({"staff_responsible": "Imran"})).says(&["sorry"]).omits(&["Imran"]);
+}

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use jiff::civil::Date;
 
-use super::{Reading, Role, Shape, marks::*};
+use super::{Reading, Role, Shape, Term, marks::*};
 
 /// As much of a date and a time as was given.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -218,6 +218,8 @@ fn time(reading: &Reading, at: usize) -> Option<(Moment, usize)> {
         _ => reading.has(at, OCLOCK).then_some(None),
     };
     let daypart = |at: usize| match reading.role(at) {
+        // "Raat 2 baje" is after midnight.
+        Role::Meridiem(_) if reading.tokens[at].is(const { Term::of("night") }) && minute % 720 < 300 => Some(0),
         Role::Meridiem(hours) if reading.has(at, DAYPART) => Some(hours),
         _ => None,
     };

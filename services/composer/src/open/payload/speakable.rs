@@ -30,7 +30,7 @@ const SECRET: &[&str] = &[
 const PRIVATE: &[&str] = &[
     "margin", "markup", "revenue", "profit", "views", "ctr", "leads", "calls", "churn", "lifetime", "ltv", "merchant",
     "owner", "wholesale", "supplier", "vendor", "segment", "propensity", "campaign", "customers", "members", "sales",
-    "retention", "peer", "commission", "tags", "other", "others", "competitor", "topper", "classmate", "assigned",
+    "retention", "peer", "commission", "tags", "other", "others", "competitor", "topper", "classmate", "responsible",
 ];
 /// Words of a test or a reason that should not show on a phone that others may see.
 const DELICATE: &[&str] = &["hiv", "std", "sti", "vdrl", "pregnancy", "biopsy", "fraud", "defaulter", "vip"];
@@ -121,7 +121,14 @@ fn is_private(key: &str, value: Loose, object: Loose) -> bool {
         && has(key, &["price", "discount", "rate", "compensation", "refund", "approved", "authorised", "goodwill"]);
     let is_someone_else =
         has(key, &["next", "previous"]) && has(key, &["line", "queue", "customer", "guest", "waitlist"]);
-    has(key, PRIVATE) || is_graded || is_staff_note || is_own_cost || is_wage || is_bargaining_room || is_someone_else
+    has(key, PRIVATE)
+        || key == "assigned_to"
+        || is_graded
+        || is_staff_note
+        || is_own_cost
+        || is_wage
+        || is_bargaining_room
+        || is_someone_else
 }
 
 /// What a customer should hear from a person, if at all: a medical result, or a reason that was written for staff.

@@ -20,13 +20,16 @@ const MONEY: &[&str] = &[
 #[rustfmt::skip]
 const MONEY_KINDS: &[&str] = &[
     "price", "pay", "settle", "remit", "wallet", "cash", "fee", "bill", "invoice", "refund", "dues", "rate", "tariff",
-    "autopay", "mandate", "upgrade", "instal", "emi", "sales",
+    "autopay", "mandate", "upgrade", "instal", "emi", "sales", "claim", "estimate", "khata", "udhaar",
 ];
 #[rustfmt::skip]
 const SUMS: &[&str] = &[
     "total", "gross", "net", "paid", "rate", "target", "per", "extra", "previous", "current", "old", "new", "min",
     "required", "limit", "threshold", "daily", "share", "purchases", "due", "billing", "sales", "discounts", "upi", "card", "achieved",
 ];
+/// Under these, a figure is money only in a kind about money, since goods are received and remain too.
+const LOOSE_SUMS: &[&str] =
+    &["claimed", "approved", "received", "remaining", "waived", "bonus", "variance", "payment", "saved", "collected"];
 const SMALLEST_SUM: f64 = 101.0;
 const RUPEES: &[&str] = &["inr", "rs", "rupees"];
 const PERCENT: &[&str] = &["pct", "percent", "percentage", "yoy", "ratio"];
@@ -72,10 +75,12 @@ impl Field<'_> {
         let counts = |word: &str| is_one_of(word, COUNTS) || (is_plural(word) && !is_one_of(word, SUMS));
         let is_about_money =
             || mentions(kind, MONEY_KINDS) || beside.fields().any(|(key, _)| has(key, MONEY) || has(key, RUPEES));
-        let is_takings = (has(key, &["sales"]) && has(key, &["net", "gross"])) || key == "invoice_total";
+        let is_takings =
+            (has(key, &["sales"]) && has(key, &["net", "gross"])) || matches!(key, "invoice_total" | "order_total");
         let is_worth =
             is_takings || (has(key, &["value", "discount", "commission"]) && !beside.get("metric").is_present());
-        let is_large = number >= SMALLEST_SUM && (is_worth || (has(key, SUMS) && is_about_money()));
+        let is_named = (has(key, SUMS) && is_about_money()) || (has(key, LOOSE_SUMS) && mentions(kind, MONEY_KINDS));
+        let is_large = number >= SMALLEST_SUM && (is_worth || is_named);
         is_price || (is_large && !text::words(key).any(counts))
     }
 }
@@ -150,7 +155,7 @@ fn read_number<'a>(field: &Field, value: Loose<'a>, number: f64) -> Option<Typed
         () if has(key, RUPEES) || written.starts_with(['₹', 'R', 'I']) => fields::money(value)?,
         () if unit.is_some() => return Some((Value::Number(number), unit)),
         () if has(key, FRACTIONS) && number.abs() < 1.0 => Value::Percent(number),
-        () if key == "balance" && field.beside.fields().any(|(other, _)| has(other, &["points"])) => {
+        () if key.ends_with("balance") && field.beside.fields().any(|(other, _)| has(other, &["points"])) => {
             Value::Number(number)
         }
         () if (has(key, MONEY) && !has(key, COUNTS)) || field.is_sum(number) => fields::money(value)?,
@@ -168,7 +173,6 @@ pub fn label(key: &str, unit: Option<&str>) -> String {
     let words = text::words(key).filter(|word| !is_one_of(word, SILENT) && !is_unit(word));
     let spelt = words.map(|word| match word {
         "no" | "id" if key.ends_with(word) => "number".into(),
-        "id" | "po" | "sku" => word.to_uppercase().into(),
         "n" => "count".into(),
         "last4" => "ending".into(),
         "qty" => "quantity".into(),

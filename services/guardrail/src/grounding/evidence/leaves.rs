@@ -86,7 +86,10 @@ impl<'a> Builder<'a> {
             Unit::Percent if size == 1.0 || (size < 1.0 && field.unit.is_none() && !marks.has(SHARE_KEY)) => {
                 Some((Unit::Unknown, size))
             }
-            // "customer_share: 6500" may count people or rupees.
+            // "customer_share" and "customers_with_dues" may each count people or rupees.
+            Unit::Money if field.unit.is_none() && field.terms.len() > 1 && field.marks.has(PEOPLE) => {
+                Some((Unit::Unknown, size))
+            }
             Unit::Plain if field.marks.has(SHARE_KEY) && size > 100.0 => Some((Unit::Unknown, size)),
             Unit::Unknown if direction != 0 && size < 3.0 && size.fract() != 0.0 => Some((Unit::Percent, size * 100.0)),
             _ => None,
