@@ -85,6 +85,8 @@ impl<'a> Turn<'a> {
     pub fn fill(&mut self, line: &str, limit: usize) -> Option<Said> {
         self.give("stage", Value::text(self.stage().name()));
         self.give("work", Value::text(self.work().name()));
+        let angle = self.dialogue.proposal.as_ref().map(|proposal| proposal.angle.clone());
+        self.give("angle", Value::text(angle.unwrap_or_default()));
         self.library.wording.say(line, &self.sheet, &self.given, limit)
     }
 

@@ -211,6 +211,8 @@ fn a_checklist_is_not_taken_from_news_that_only_shares_the_payloads_words() {
 fn a_yes_brings_the_work_that_the_opener_promised() {
     for (kind, payload, work) in [
         ("dues_summary", json!({"families": 8, "total_due": 16400}), "a balance is pending"),
+        ("dues_summary", json!({"families": 8, "total_due": 16400}), "note for those concerned"),
+        ("bank_account_changed", json!({"changed_by": "manager login"}), "share no OTP"),
         ("dead_stock", json!({"item": "whitening strips", "units": 40}), "stop ordering it"),
         ("new_review", json!({"stars": 2, "comment": "Waited an hour"}), "we're sorry"),
     ] {
