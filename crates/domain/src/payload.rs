@@ -17,9 +17,9 @@ const TIMES: &[&str] = &[
 #[rustfmt::skip]
 const SHORT_FORMS: &[(&str, &str)] = &[
     ("amt", "amount"), ("bal", "balance"), ("cnt", "count"), ("curr", "current"), ("desc", "description"),
-    ("docs", "documents"), ("est", "estimated"), ("dt", "date"), ("msg", "message"), ("prev", "previous"), ("upto", "until"),
-    ("wef", "effective"), ("antim", "last"), ("bakaya", "outstanding"), ("grahak", "customer"), ("kul", "total"),
-    ("rashi", "amount"), ("sankhya", "count"), ("tarikh", "date"), ("tithi", "date"),
+    ("docs", "documents"), ("est", "estimated"), ("dt", "date"), ("msg", "message"), ("prev", "previous"),
+    ("upto", "until"), ("wef", "effective"), ("antim", "last"), ("bakaya", "outstanding"), ("grahak", "customer"),
+    ("kul", "total"), ("rashi", "amount"), ("sankhya", "count"), ("tarikh", "date"), ("tithi", "date"),
 ];
 
 /// A context with its `kind` and its `payload`, if it has them, in plain form.
@@ -27,7 +27,7 @@ pub fn decoded(mut context: Json) -> Json {
     let Json::Object(members) = &mut context else { return context };
     for (name, value) in members {
         match (name.as_str(), value.as_str()) {
-            ("kind", Some(kind)) => *value = Json::String(snake_case(kind).into()),
+            ("kind" | "type", Some(kind)) => *value = Json::String(snake_case(kind).into()),
             ("payload", text) => {
                 let inside_text = text.map(|text| Json::parse(text.as_bytes())).filter(Json::is_object);
                 *value = plain(inside_text.unwrap_or_else(|| std::mem::take(value)));
@@ -39,7 +39,7 @@ pub fn decoded(mut context: Json) -> Json {
 }
 
 /// "dueDate", "DUE-DATE" and "due.date" are all "due_date".
-pub fn snake_case(name: &str) -> String {
+fn snake_case(name: &str) -> String {
     let mut key = String::with_capacity(name.len());
     let mut after_lower = false;
     for letter in name.chars() {

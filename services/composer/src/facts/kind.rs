@@ -1,6 +1,6 @@
 //! What the words of a trigger's kind say has happened, and whether that can be taken at face value.
 
-use vera_domain::{Loose, payload::snake_case, text};
+use vera_domain::{Loose, text};
 
 use super::{Definition, Sheet, Value, fact, people::is_short, phrases};
 
@@ -21,15 +21,16 @@ const UNDOING: &[&str] = &[
 /// Words that say an event is not so, not certain or only asked for, or is somebody else's.
 #[rustfmt::skip]
 const HEDGES: &[&str] = &[
-    "not", "no", "never", "too", "almost", "partial", "partially", "short", "may", "might", "possible", "risk", "tentative", "proposed",
-    "requested", "rejected", "declined", "error", "normal", "off", "competitor", "rival", "supplier", "vendor", "rider",
-    "insurer", "spouse", "friend", "outbound",
+    "not", "no", "never", "too", "almost", "partial", "partially", "short", "may", "might", "possible", "risk",
+    "tentative", "proposed", "requested", "rejected", "declined", "error", "normal", "off", "competitor", "rival",
+    "supplier", "vendor", "rider", "insurer", "spouse", "friend", "outbound",
 ];
 /// Phrases in which those words hedge nothing.
 #[rustfmt::skip]
 const IDIOMS: &[&str] = &[
     "no_show", "quote_requested", "supplier_price", "vendor_price", "supplier_invoice", "almost_full", "rider_absent",
-    "payout_rejected", "settlement_rejected", "payment_declined", "day_off", "refer_a_friend", "churn_risk", "invoice_paid", "bill_paid", "fee_paid",
+    "payout_rejected", "settlement_rejected", "payment_declined", "day_off", "refer_a_friend", "churn_risk",
+    "invoice_paid", "bill_paid", "fee_paid",
 ];
 /// Flags that, when set, say the event does not stand.
 const VOIDING: &[&str] = &["paid", "cancelled", "canceled", "resolved", "test", "spam"];
@@ -37,10 +38,10 @@ const VOIDING: &[&str] = &["paid", "cancelled", "canceled", "resolved", "test", 
 pub const FACTS: &[Definition] = &[
     fact("kind", "kind of trigger", KIND, |s| {
         let kind = s.kind;
-        (!kind.is_empty() && is_short(kind)).then(|| Value::term(phrases::humanise(&snake_case(kind)).into_owned()))
+        (!kind.is_empty() && is_short(kind)).then(|| Value::term(phrases::humanise(kind)))
     }),
     fact("happening", "the last word of the kind, which says what happened", KIND, |s| {
-        Some(Value::text(happening(&snake_case(s.kind))?.to_owned()))
+        Some(Value::text(happening(s.kind)?))
     }),
     fact("hedged", "the event is off, uncertain, only asked for or somebody else's", KIND, |s| {
         Value::when(s.is_hedged())
@@ -56,7 +57,7 @@ pub fn happening(kind: &str) -> Option<&str> {
 
 impl Sheet<'_> {
     pub fn is_hedged(&self) -> bool {
-        let kind = IDIOMS.iter().fold(snake_case(self.kind), |kind, idiom| kind.replace(idiom, ""));
+        let kind = IDIOMS.iter().fold(self.kind.to_owned(), |kind, idiom| kind.replace(idiom, ""));
         let has_another_payer = self.for_customer && self.payload.any(&["payer", "billed_to"]).is_present();
         // "po_already_raised", "release_on_hold".
         let qualifies = |name: &str| name.contains("already") || (name.contains("on_hold") && !kind.contains("hold"));

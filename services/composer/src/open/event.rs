@@ -1,6 +1,6 @@
 //! What an unknown trigger is about and what happened to it, from the words of its kind.
 
-use vera_domain::{payload::snake_case, text};
+use vera_domain::text;
 
 use super::{details::present, payload::Item};
 use crate::{
@@ -53,8 +53,8 @@ pub struct Event<'a> {
 impl<'a> Event<'a> {
     pub fn of(items: &[Item<'a>], wording: &Wording, sheet: &Sheet) -> Self {
         let render = |value: &Value| wording.render(value.borrowed(), sheet);
-        let kind = snake_case(sheet.situation.trigger().kind());
-        let (mut nouns, state) = split(&kind);
+        let kind = sheet.situation.trigger().kind();
+        let (mut nouns, state) = split(kind);
         if sheet.get("dependant").is_some() {
             nouns.retain(|noun| !is_one_of(noun, &["pet", "child", "student"]));
         }
@@ -88,7 +88,7 @@ impl<'a> Event<'a> {
         let is_proper = matter.is_none() && item.as_ref().is_some_and(|name| !name.starts_with(char::is_lowercase));
         let is_list = subject.is_some_and(|subject| subject.value.size() > Some(1.0));
         let is_several = is_list && matter.is_none();
-        let mut news: Vec<&str> = text::words(&kind).filter(|word| !is_one_of(word, BOOKKEEPING)).collect();
+        let mut news: Vec<&str> = text::words(kind).filter(|word| !is_one_of(word, BOOKKEEPING)).collect();
         if news.ends_with(&["new"]) {
             news.rotate_right(1);
         }
@@ -103,7 +103,7 @@ impl<'a> Event<'a> {
             ("state", state.map(|state| Value::term(state.to_owned()))),
             ("proper", Value::when(is_proper)),
             ("headline", headline.map(|item| item.value.clone())),
-            ("date", main_date(items, &kind).map(|item| item.value.clone())),
+            ("date", main_date(items, kind).map(|item| item.value.clone())),
         ]);
         Self { subject: subject.map(|subject| subject.path.clone()), given }
     }

@@ -9,7 +9,7 @@ mod reading;
 mod roles;
 mod templates;
 
-use vera_domain::{Situation, payload::snake_case, text};
+use vera_domain::{Situation, text};
 use vera_proto::{Case, Draft, Opening, Withheld};
 
 use self::{
@@ -34,9 +34,9 @@ const TURNS: usize = 3;
 
 pub fn open(library: &Library, situation: &Situation, case: &Case, plain: bool) -> Opening {
     let kind = match (&case.thread, case.withheld()) {
-        (Some(_), _) => "@follow_up".into(),
-        (None, Withheld::Unspecified) => snake_case(situation.trigger().kind()),
-        (None, _) => "@withheld".into(),
+        (Some(_), _) => "@follow_up",
+        (None, Withheld::Unspecified) => situation.trigger().kind(),
+        (None, _) => "@withheld",
     };
     let mut drafts = Vec::new();
     let (mut own, mut owners) = (Sheet::new(situation, case), None);
@@ -44,7 +44,7 @@ pub fn open(library: &Library, situation: &Situation, case: &Case, plain: bool) 
         return hold(&format!("the payload's `{field}` says that the event does not stand"));
     }
     let is_hedged = !kind.starts_with('@') && own.is_hedged();
-    for playbook in library.playbooks.for_kind(&kind, case.is_for_customer(), is_hedged) {
+    for playbook in library.playbooks.for_kind(kind, case.is_for_customer(), is_hedged) {
         let to_owner = playbook.reader == Reader::OwnerInstead;
         let sheet = if to_owner { owners.get_or_insert_with(|| Sheet::for_owner(situation, case)) } else { &mut own };
         if !playbook.when.hold(sheet, &[]) {

@@ -220,3 +220,26 @@ fn a_yes_brings_the_work_that_the_opener_promised() {
         assert!(answer.contains(work), "{kind}: {answer}");
     }
 }
+
+#[test]
+fn a_reminder_of_dues_is_requested_only_for_those_who_owe() {
+    let mut scene = Scene::owner("dues_summary", json!({"families": 8, "total_due": 16400})).opened();
+    assert!(scene.answer("how much is owed?").contains("₹16,400"));
+    scene.answer("yes");
+    let confirmed = format!("{:?}", scene.hear("confirm"));
+    assert!(
+        confirmed.contains("only to those concerned") && confirmed.contains("only to the customers concerned"),
+        "{confirmed}"
+    );
+}
+
+#[test]
+fn a_customer_is_told_their_own_sums_and_no_others() {
+    let receipt = || Scene::customer("fee_received", json!({"amount": 2000, "balance": 4000})).opened();
+    for question in ["kitna baaki hai?", "how much is left?", "कितना खर्च होगा?"] {
+        let answer = receipt().answer(question);
+        assert!(answer.contains("₹4,000"), "{question}: {answer}");
+    }
+    assert!(!receipt().answer("how much is an implant?").contains("₹4,000"));
+    assert!(!receipt().answer("thanks").contains("YES"));
+}

@@ -25,7 +25,8 @@ const MONEY_KINDS: &[&str] = &[
 #[rustfmt::skip]
 const SUMS: &[&str] = &[
     "total", "gross", "net", "paid", "rate", "target", "per", "extra", "previous", "current", "old", "new", "min",
-    "required", "limit", "threshold", "daily", "share", "purchases", "due", "billing", "sales", "discounts", "upi", "card", "achieved",
+    "required", "limit", "threshold", "daily", "share", "purchases", "due", "billing", "sales", "discounts", "upi",
+    "card", "achieved",
 ];
 /// Under these, a figure is money only in a kind about money, since goods are received and remain too.
 const LOOSE_SUMS: &[&str] =
