@@ -1,8 +1,8 @@
 //! Worlds of other trades, new kinds and damaged fields, against their model-labelled expectations.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::harness::{NOW, run};
+use crate::harness::{NOW, Vera, run};
 
 const WORLDS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/worlds");
 
@@ -28,4 +28,39 @@ fn every_trigger_of_each_world_is_sent_with_its_key_facts_or_held_back() {
             assert!(as_expected && !listed("must_not").any(says), "{row} against {expected}");
         }
     }
+}
+
+/// `everyday.jsonl` has an event for nearly every lead in `wording/everyday`, with its English opening.
+#[tokio::test]
+async fn an_everyday_event_and_its_work_pass_the_guardrail_in_every_language() {
+    let vera = Vera::serve(&[]);
+    vera.push("category", "shops", 1, &json!({"slug": "shops"})).await;
+    let events = std::fs::read_to_string(format!("{WORLDS}/everyday.jsonl")).unwrap();
+    for (number, event) in events.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).enumerate() {
+        for language in ["en", "hi-en mix", "hi"] {
+            let id = format!("{number}_{}", language.replace(' ', "_"));
+            push_event(&vera, &id, &event, language).await;
+            let opener = vera.open(&id).await;
+            let body = opener["body"].as_str().unwrap();
+            assert!(language != "en" || body.contains(event["says"].as_str().unwrap()), "{body} against {event}");
+            assert_eq!(vera.reply(&opener, 2, if language == "en" { "yes" } else { "haan" }).await["action"], "send");
+            let (_, conversation) =
+                vera.get(&format!("/v1/conversations/{}", opener["conversation_id"].as_str().unwrap())).await;
+            let mut turns = conversation["turns"].as_array().unwrap().iter();
+            assert!(turns.all(|turn| turn["blocked"].get(0).is_none()), "{conversation}");
+        }
+    }
+}
+
+/// A merchant, a customer and a trigger, all with this id.
+async fn push_event(vera: &Vera, id: &str, event: &Value, language: &str) {
+    let identity = json!({"name": "Kite Works", "owner_first_name": "Nalini", "languages": [language]});
+    vera.push("merchant", id, 1, &json!({"category_slug": "shops", "identity": identity})).await;
+    let consent = json!({"opted_in_at": "2026-01-05", "scope": ["reminders", "updates", "promotional_offers"]});
+    let identity = json!({"name": "Kabir", "language_pref": language});
+    vera.push("customer", id, 1, &json!({"merchant_id": id, "identity": identity, "consent": consent})).await;
+    let customer = (event["to"] == "customer").then_some(id);
+    let trigger =
+        json!({"kind": event["kind"], "merchant_id": id, "customer_id": customer, "payload": event["payload"]});
+    vera.push("trigger", id, 1, &trigger).await;
 }

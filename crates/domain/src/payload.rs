@@ -1,7 +1,10 @@
 //! Undoes the ways in which programs encode a trigger's payload, so that the composer and the guardrail both read
 //! rupees, dates and plain names. The stored context stays as it was pushed.
 
-use jiff::{Timestamp, civil::Date};
+use jiff::{
+    Timestamp,
+    civil::{Date, DateTime},
+};
 
 use crate::{Json, Loose, dates, json::Member, text};
 
@@ -20,7 +23,22 @@ const SHORT_FORMS: &[(&str, &str)] = &[
     ("docs", "documents"), ("est", "estimated"), ("dt", "date"), ("msg", "message"), ("prev", "previous"),
     ("upto", "until"), ("wef", "effective"), ("antim", "last"), ("bakaya", "outstanding"), ("grahak", "customer"),
     ("kul", "total"), ("rashi", "amount"), ("sankhya", "count"), ("tarikh", "date"), ("tithi", "date"),
+    ("baki", "outstanding"), ("chq", "cheque"), ("diff", "difference"), ("doj", "journey_date"), ("edd", "expected_date"),
+    ("gms", "grams"), ("inst", "instalment"), ("mtr", "metres"), ("tat", "turnaround"), ("txn", "transaction"),
+    ("uom", "unit"),
 ];
+/// The ending of a number's name, the ending of its plain form, and what to multiply and then divide it by.
+#[rustfmt::skip]
+const SCALES: &[(&str, &str, f64, f64)] = &[
+    ("_paise", "_inr", 1.0, 100.0), ("_paisa", "_inr", 1.0, 100.0), ("_minor", "_inr", 1.0, 100.0),
+    ("_lakh", "_inr", 1e5, 1.0), ("_lakhs", "_inr", 1e5, 1.0), ("_crore", "_inr", 1e7, 1.0), ("_k", "", 1e3, 1.0),
+    ("_bps", "_pct", 1.0, 1e4), ("_sec", "_minutes", 1.0, 60.0), ("_secs", "_minutes", 1.0, 60.0),
+    ("_seconds", "_minutes", 1.0, 60.0),
+];
+/// Things that are counted in lakhs and are no rupees.
+const CROWDS: [&str; 7] = ["followers", "views", "plays", "reach", "footfall", "visitors", "population"];
+/// How Google's reviews give their stars.
+const STARS: [&str; 5] = ["ONE", "TWO", "THREE", "FOUR", "FIVE"];
 
 /// A context with its `kind` and its `payload`, if it has them, in plain form.
 pub fn decoded(mut context: Json) -> Json {
@@ -99,14 +117,16 @@ fn spelt_out(name: &str) -> String {
 /// What a field's name says of its encoding.
 fn field(name: String, value: Json) -> Member {
     let has = |words: &[&str]| name.split('_').any(|word| words.contains(&word));
-    let in_paise = ["_paise", "_paisa", "_minor"].into_iter().find_map(|ending| name.strip_suffix(ending));
     let written = value.as_str().unwrap_or_default();
-    if let Some(stem) = in_paise
-        && let Some(paise) = Loose(&value).number()
-    {
-        ([stem, "_inr"].concat().into(), Json::number(paise / 100.0))
-    } else if let Some(time) = has(TIMES).then(|| time_in(Loose(&value).number()?)).flatten() {
-        (name.trim_end_matches("_ms").trim_end_matches("_epoch").into(), Json::String(time.into()))
+    if let Some(time) = has(TIMES).then(|| time_in(Loose(&value).number()?)).flatten() {
+        let stem = ["_ms", "_seconds", "_sec", "_epoch"].iter().fold(&*name, |stem, unit| stem.trim_end_matches(unit));
+        (stem.into(), Json::String(time.into()))
+    } else if let Some(member) = rescaled(&name, &value) {
+        member
+    } else if let Some(time) = has(TIMES).then(|| official_time(written)).flatten() {
+        (name.into(), Json::String(time.into()))
+    } else if let Some(stars) = STARS.iter().position(|word| *word == written).filter(|_| has(&["rating"])) {
+        (name.into(), Json::number(stars as f64 + 1.0))
     } else if let Some(month) = has(&["month", "period"]).then(|| month_in(written)).flatten() {
         (name.into(), Json::String(month.strftime("%b %Y").to_string().into()))
     } else if let Some(days) = written.strip_prefix('P').and_then(|span| span.strip_suffix('D')?.parse::<u16>().ok()) {
@@ -114,6 +134,24 @@ fn field(name: String, value: Json) -> Member {
     } else {
         (name.into(), value)
     }
+}
+
+/// Paise and lakhs in rupees, and seconds in minutes where they come to whole ones.
+fn rescaled(name: &str, value: &Json) -> Option<Member> {
+    let (ending, plain, times, per) = SCALES.iter().find(|(ending, ..)| name.ends_with(ending))?;
+    let (stem, number) = (name.strip_suffix(ending)?, Loose(value).number()? * times);
+    let number = if *times > 1.0 { number.round() } else { number / per };
+    let is_crowd = stem.split('_').any(|word| CROWDS.contains(&word));
+    let name = [stem, if is_crowd { "" } else { plain }].concat();
+    (*plain != "_minutes" || number.fract() == 0.0).then(|| (name.into(), Json::number(number)))
+}
+
+/// "16-MAY-2026" or "26/04/2026 11:59:00 PM", as government portals write them.
+fn official_time(text: &str) -> Option<String> {
+    let moment = |format| DateTime::strptime(format, text).ok().map(|time| format!("{time}+05:30"));
+    let day = || Date::strptime("%d-%b-%Y", text).ok().filter(|day| day.year() > 1900).map(|day| day.to_string());
+    let has_year = text.len() > 10;
+    has_year.then(|| ["%d/%m/%Y %I:%M:%S %p", "%d/%m/%Y %H:%M:%S"].into_iter().find_map(moment).or_else(day))?
 }
 
 /// 20260505, or seconds or milliseconds since 1970, from 2017 to 2039. A phone number is larger.
@@ -209,6 +247,20 @@ mod tests {
         assert_eq!(read(times), expected);
         assert_eq!(read(json!({"due": {"year": 2026, "month": 7, "day": 12}})), json!({"due": "2026-07-12"}));
         assert_eq!(read(json!({"due_on": 20261340, "period": "7-14"})), json!({"due_on": 20261340, "period": "7-14"}));
+    }
+
+    #[test]
+    fn scaled_numbers_are_in_everyday_units() {
+        let scaled = json!({"limit_lakh": 2.3, "fee_bps": 150, "eta_sec": 900, "gap_sec": 45, "followers_lakh": 1.2});
+        let plain = json!({"limit_inr": 230_000.0, "fee_pct": 0.015, "eta_minutes": 15.0, "gap_sec": 45, "followers": 120_000.0});
+        assert_eq!(read(scaled), plain);
+        assert_eq!(read(json!({"starRating": "TWO", "size": "TWO"})), json!({"star_rating": 2.0, "size": "TWO"}));
+    }
+
+    #[test]
+    fn the_dates_of_government_portals_are_read() {
+        let official = json!({"DUE_DATE": "16-JUL-2026", "validUpto": "03/07/2026 11:30:00 PM"});
+        assert_eq!(read(official), json!({"due_date": "2026-07-16", "valid_until": "2026-07-03T23:30:00+05:30"}));
     }
 
     #[test]

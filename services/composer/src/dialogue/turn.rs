@@ -86,6 +86,10 @@ impl<'a> Turn<'a> {
         self.give("stage", Value::text(self.stage().name()));
         self.give("work", Value::text(self.work().name()));
         let angle = self.dialogue.proposal.as_ref().map(|proposal| proposal.angle.clone());
+        self.give(
+            "for_some",
+            Value::when(angle.as_ref().is_some_and(|angle| self.library.playbooks.is_for_some(angle))),
+        );
         self.give("angle", Value::text(angle.unwrap_or_default()));
         self.library.wording.say(line, &self.sheet, &self.given, limit)
     }

@@ -51,7 +51,8 @@ impl Field {
 
 /// Whether a payload field holds times on offer.
 pub fn is_slots(name: &str, value: Loose) -> bool {
-    (name.contains("slot") || name.ends_with("_options"))
+    let are_times = || value.items().all(|item| date_of(item).is_some() || item.get("label").is_present());
+    (name.contains("slot") || ((name.ends_with("_options") || name == "alternatives") && are_times()))
         && !phrases::mentions(name, &["prefer", "old", "previous", "original", "earlier", "missed", "taken"])
         && value.is_present()
         && value.number().is_none()

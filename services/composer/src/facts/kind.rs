@@ -9,14 +9,14 @@ const KIND: &str = "trigger.kind";
 #[rustfmt::skip]
 const TAILS: &[&str] = &[
     "_alert", "_notice", "_summary", "_update", "_nudge", "_detected", "_identified", "_flagged", "_reported",
-    "_for_pickup", "_for_collection", "_piling_up", "_after_hours",
+    "_for_pickup", "_for_collection", "_piling_up", "_after_hours", "_digest", "_by_customer", "_by_merchant",
 ];
 /// Words that say an event is off or over.
 #[rustfmt::skip]
 const UNDOING: &[&str] = &[
     "cancelled", "canceled", "resolved", "restored", "cleared", "reversed", "reverted", "retracted", "withdrawn",
     "denied", "lifted", "waived", "settled", "paid", "recovered", "fixed", "revoked", "void", "removed", "stopped",
-    "successfully",
+    "successfully", "reinstated", "resumed", "averted", "dismissed",
 ];
 /// Words that say an event is not so, not certain or only asked for, or is somebody else's.
 #[rustfmt::skip]
@@ -30,7 +30,7 @@ const HEDGES: &[&str] = &[
 const IDIOMS: &[&str] = &[
     "no_show", "quote_requested", "supplier_price", "vendor_price", "supplier_invoice", "almost_full", "rider_absent",
     "payout_rejected", "settlement_rejected", "payment_declined", "day_off", "refer_a_friend", "churn_risk",
-    "invoice_paid", "bill_paid", "fee_paid",
+    "invoice_paid", "bill_paid", "fee_paid", "taking_off",
 ];
 /// Flags that, when set, say the event does not stand.
 const VOIDING: &[&str] = &["paid", "cancelled", "canceled", "resolved", "test", "spam"];
@@ -57,6 +57,11 @@ pub fn happening(kind: &str) -> Option<&str> {
 
 impl Sheet<'_> {
     pub fn is_hedged(&self) -> bool {
+        self.is_hedged_beyond(|_| false)
+    }
+
+    /// Whether anything hedges the event, other than words of the kind that the caller expects.
+    pub fn is_hedged_beyond(&self, is_expected: impl Fn(&str) -> bool) -> bool {
         let kind = IDIOMS.iter().fold(self.kind.to_owned(), |kind, idiom| kind.replace(idiom, ""));
         let has_another_payer = self.for_customer && self.payload.any(&["payer", "billed_to"]).is_present();
         // "po_already_raised", "release_on_hold".
@@ -67,7 +72,7 @@ impl Sheet<'_> {
             .any(|(name, value)| qualifies(name) && value.number().is_none() && value.flag() == Some(true));
         has_another_payer
             || is_qualified
-            || text::words(&kind).any(|word| UNDOING.contains(&word) || HEDGES.contains(&word))
+            || text::words(&kind).any(|word| (UNDOING.contains(&word) || HEDGES.contains(&word)) && !is_expected(word))
     }
 
     /// The field by which the payload takes back what its kind says, as `status: "paid"` does for "fee_due".
@@ -79,7 +84,10 @@ impl Sheet<'_> {
                 let is_whole = !phrases::mentions(status, &["not", "partial"]);
                 is_whole && words.any(|word| phrases::is_one_of(word, UNDOING) && is_news(&word.to_lowercase()))
             }),
-            name if VOIDING.contains(&name) => value.flag() == Some(true) && is_news(name),
+            // "paid: 10000" is a part payment, and no flag.
+            name if VOIDING.contains(&name) => {
+                value.flag() == Some(true) && value.number().is_none_or(|one| one == 1.0) && is_news(name)
+            }
             name if name.contains('_') && self.kind.ends_with(name) => value.flag() == Some(false),
             name => {
                 let allows = phrases::mentions(name, &["share", "notify", "send"])

@@ -20,7 +20,8 @@ const ADJECTIVES: &[&str] =
 const ACRONYMS: &[&str] = &[
     "pt", "ac", "gst", "otc", "ors", "rct", "ipl", "upi", "emi", "puc", "amc", "ro", "bp", "kyc", "fssai", "hiit",
     "eta", "ifsc", "cod", "noc", "cctv", "ota", "rfq", "rto", "hsn", "tds", "awb", "utr", "sms", "lpg", "aqi", "pos",
-    "qr", "neft", "id", "ngo", "tv", "pg", "pnr", "qc", "ptm", "ncb", "mrp", "po", "sku", "adr",
+    "qr", "neft", "id", "ngo", "tv", "pg", "pnr", "qc", "ptm", "ncb", "mrp", "po", "sku", "adr", "itc", "nps", "sla",
+    "ondc", "csat", "emd", "gstr", "gstin", "rsvp", "tat", "ctr", "rma",
 ];
 /// What programs write for "no value".
 const BLANKS: &[&str] = &["None", "null", "NaN", "N/A", "n/a", "undefined", "placeholder", "payload"];
@@ -117,6 +118,15 @@ pub fn spell(word: &str) -> Cow<'_, str> {
         "google" => "Google".into(),
         "whatsapp" => "WhatsApp".into(),
         "followup" => "follow-up".into(),
+        "checkin" => "check-in".into(),
+        "topup" => "top-up".into(),
+        "wa" => "WhatsApp".into(),
+        "instagram" => "Instagram".into(),
+        "ewaybill" => "e-way bill".into(),
+        "rekyc" => "fresh KYC".into(),
+        _ if let Some(form) = word.strip_prefix("gstr").filter(|form| has_digit(form)) => {
+            format!("GSTR-{}", form.to_ascii_uppercase()).into()
+        }
         _ if let Some(day) = WEEKDAYS.iter().find(|day| day.eq_ignore_ascii_case(word)) => (*day).into(),
         _ if is_one_of(word, ACRONYMS) => word.to_ascii_uppercase().into(),
         _ if !count.is_empty() && is_period(unit) => format!("{count}-{unit}").into(),

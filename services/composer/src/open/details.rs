@@ -73,7 +73,8 @@ pub fn of(
             tallies.push(Value::text(joined(tally, &against)));
         } else {
             let line = if is_hedged && sort != "flag" { "detail.hedged".into() } else { format!("detail.{sort}") };
-            clauses.extend(say(&line, &given).map(|clause| joined(clause, &against)));
+            clauses
+                .extend(say(&line, &given).filter(|clause| !clause.is_empty()).map(|clause| joined(clause, &against)));
         }
     }
     if let Some((at, is_sentence)) = first_tally {
@@ -95,13 +96,19 @@ fn pair_of<'a>(items: &mut Vec<Item<'a>>, (line, before, after): &Pair) -> Optio
             first.is_labelled(&["previous", "old"]) && without(&first.label, before) == without(&second.label, &[]);
         let is_alike = second.path != first.path && second.sort() == first.sort() && second.unit == first.unit;
         let is_backwards = *line == "detail.span" && second.value.day() < first.value.day();
-        (is_plain || second.is_labelled(after)) && is_alike && !is_backwards && !second.is_labelled(&["hold", "valid"])
+        // "From Pune to Goa" is a journey, and no change.
+        let is_journey = first.sort() == "text" && first.label == "from";
+        (is_plain || second.is_labelled(after))
+            && is_alike
+            && !is_backwards
+            && !is_journey
+            && !second.is_labelled(&["hold", "valid"])
     };
     let mut firsts = items.iter().filter(|item| item.is_labelled(before));
     let first = firsts.find(|first| items.iter().any(|second| goes_with(first, second)))?.clone();
     let second = take(items, |second| goes_with(&first, second))?;
     items.retain(|item| item.path != first.path);
-    let is_amount = matches!(first.value, Value::Number(_) | Value::Money(_) | Value::Percent(_));
+    let is_span = matches!(first.sort(), "date" | "time");
     let given = [
         ("label", without(&second.label, &[after, &["value", "eta", "at", "on", "date"][..]].concat())),
         ("plural", Value::when(is_plural(&second.label))),
@@ -109,7 +116,7 @@ fn pair_of<'a>(items: &mut Vec<Item<'a>>, (line, before, after): &Pair) -> Optio
         ("value", Some(second.value.after(first.value.day()))),
         ("first", Some(first.value)),
     ];
-    Some((if is_amount && *line == "detail.span" { "detail.change" } else { line }, present(given)))
+    Some((if !is_span && *line == "detail.span" { "detail.change" } else { line }, present(given)))
 }
 
 /// Takes each figure that exactly one other is measured against. Gives that other's path, and the values for `yardstick`.
@@ -168,7 +175,7 @@ fn grammar<'a>(label: &'a str, item: &'a Item) -> [(&'static str, Option<Value<'
         ("label", without(label, &[])),
         ("noun", without(label, &["left", "remaining", "on", "hand", "date", state.unwrap_or_default()])),
         ("head", head.map(Value::text)),
-        ("opener", text::words(label).next().map(Value::text)),
+        ("opener", text::words(label).next().map(Value::term)),
         ("last", item.label.rsplit(' ').next().map(Value::text)),
         ("state", state.map(Value::term)),
         ("unit", item.unit.map(Value::term)),

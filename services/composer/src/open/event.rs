@@ -20,6 +20,7 @@ const SUBJECTS: &[&str] = &[
     "package", "medicine", "dish", "topic", "event", "document", "vehicle", "device", "plan", "class", "program",
     "part", "asset", "commodity", "article", "model", "order", "item description", "staff",
     "garment", "piece", "handset", "machine", "material", "room", "procedure", "offer title", "job", "flower",
+    "product title", "part description", "ingredient", "SKU",
 ];
 const HEADLINES: &[&str] =
     &["headline", "summary", "message", "description", "alert", "notice", "news", "title", "rule", "event", "advisory"];
@@ -31,6 +32,7 @@ const HAPPENINGS: &[&str] = &[
     "complete", "upcoming", "reminder", "alert", "soon", "hike", "increase", "follow", "today", "tomorrow", "unpaid",
     "nearby", "remaining", "start", "feedback", "dip", "lapsing", "revision", "notice", "warning", "summary", "nudge",
     "deadline", "filling", "resuming", "found", "mismatch", "moved", "closure", "nearing", "rise", "rising", "shutdown",
+    "discrepancy",
 ];
 /// Words that go after "is", as a past participle does.
 const STATES: &[&str] = &["high", "absent", "incomplete", "open", "down", "offline", "missing", "broken", "late"];
@@ -38,6 +40,13 @@ const STATES: &[&str] = &["high", "absent", "incomplete", "open", "down", "offli
 const FILLER: &[&str] = &[
     "new", "customer", "merchant", "is", "up", "back", "in", "for", "update", "post", "weather", "local", "near", "hit",
     "to", "about", "unusually",
+];
+
+/// Words that make a kind more than a heap of nouns.
+#[rustfmt::skip]
+const LINKS: &[&str] = &[
+    "not", "no", "never", "may", "might", "almost", "too", "to", "be", "being", "for", "by", "in", "on", "of", "at",
+    "after", "before", "with", "is", "was", "has", "yet", "still", "and", "but", "will", "double", "already", "soon",
 ];
 
 /// Words of a kind that tell how a program came to know of the event, and nothing of the event.
@@ -92,14 +101,25 @@ impl<'a> Event<'a> {
         if news.ends_with(&["new"]) {
             news.rotate_right(1);
         }
+        news.pop_if(|last| *last == "by");
+        let verb = state.map(|state| format!("be {state}")).filter(|verb| wording.knows(verb)).map(Value::term);
+        let object = object(&news, state);
+        let head = object.as_ref().and_then(|words| words.last().copied());
         let given = present([
             ("plural", Value::when(is_several || (thing.as_deref().is_some_and(is_plural) && !is_proper))),
-            ("item_is_plural", Value::when(is_list || item.as_deref().is_some_and(is_plural))),
+            (
+                "item_is_plural",
+                Value::when(is_list || item.as_deref().or(nouns.last().copied()).is_some_and(is_plural)),
+            ),
             ("thing", thing.map(Value::text)),
             ("topic", topic.map(Value::text)),
             ("item", item.map(Value::text)),
             ("noun", noun),
             ("news", phrase(news.iter(), sheet)),
+            ("object", object.as_ref().and_then(|words| phrase(words.iter(), sheet))),
+            ("head", head.map(|head| Value::text(head.to_owned()))),
+            ("head_is_plural", Value::when(head.is_some_and(is_plural))),
+            ("verb", verb.filter(|_| object.is_some())),
             ("state", state.map(|state| Value::term(state.to_owned()))),
             ("proper", Value::when(is_proper)),
             ("headline", headline.map(|item| item.value.clone())),
@@ -108,14 +128,19 @@ impl<'a> Event<'a> {
         Self { subject: subject.map(|subject| subject.path.clone()), given }
     }
 
-    pub fn sentence(&self, wording: &Wording, sheet: &Sheet) -> Option<String> {
-        wording.say("event", sheet, &self.given, LONGEST_EVENT).map(|said| said.text)
+    /// The line is `event`, or `event.headline` for the kind's own words.
+    pub fn sentence(&self, line: &str, wording: &Wording, sheet: &Sheet) -> Option<String> {
+        wording.say(line, sheet, &self.given, LONGEST_EVENT).map(|said| said.text)
     }
 }
 
 /// A kind's nouns, and its state, if any: "ad_budget_exhausted" is "ad budget" and "exhausted".
 fn split(kind: &str) -> (Vec<&str>, Option<&str>) {
-    let is_state = |word: &str| is_one_of(word, STATES) || (word.len() > 5 && word.ends_with("ed"));
+    let is_state = |word: &str| {
+        is_one_of(word, STATES)
+            || (word.len() > 5 && word.ends_with("ed"))
+            || ["withdrawn", "hidden", "sent", "frozen"].contains(&word)
+    };
     let is_happening = |word: &str| mentions(word, HAPPENINGS) || is_state(word);
     let mut words: Vec<&str> = text::words(kind).filter(|word| !is_one_of(word, FILLER)).collect();
     words.pop_if(|last| ["alert", "notice", "warning", "reminder", "summary", "recall", "wish"].contains(last));
@@ -145,6 +170,14 @@ fn split(kind: &str) -> (Vec<&str>, Option<&str>) {
     words.truncate(named);
     words.pop_if(|only| is_happening(only));
     (words, state)
+}
+
+/// What a kind's closing verb was done to: "payout hold" in "payout_hold_released". Absent unless that is all nouns.
+fn object<'k>(words: &[&'k str], state: Option<&str>) -> Option<Vec<&'k str>> {
+    let (last, nouns) = words.split_last()?;
+    let nouns: Vec<&str> = nouns.iter().copied().filter(|word| !["new", "auto"].contains(word)).collect();
+    let is_noun = |word: &&str| !is_one_of(word, LINKS) && !word.ends_with("ly");
+    (Some(*last) == state && (1..=4).contains(&nouns.len()) && nouns.iter().all(is_noun)).then_some(nouns)
 }
 
 fn phrase<'w>(words: impl Iterator<Item = &'w &'w str>, sheet: &Sheet) -> Option<Value<'static>> {
@@ -212,6 +245,7 @@ fn main_date<'i, 'a>(items: &'i [Item<'a>], kind: &str) -> Option<&'i Item<'a>> 
     }
     let is_aside = |item: &Item| {
         item.is_labelled(&["last", "previous", "next", "new", "old", "since"])
+            || (item.is_labelled(&["ends", "end"]) && mentions(kind, &["launch", "start"]))
             || item.label == "expected by"
             || (has_end && item.is_labelled(&["from", "to", "start"]))
     };

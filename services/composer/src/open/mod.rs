@@ -43,11 +43,10 @@ pub fn open(library: &Library, situation: &Situation, case: &Case, plain: bool) 
     if let Some(field) = own.voiding_field() {
         return hold(&format!("the payload's `{field}` says that the event does not stand"));
     }
-    let is_hedged = !kind.starts_with('@') && own.is_hedged();
-    for playbook in library.playbooks.for_kind(kind, case.is_for_customer(), is_hedged) {
+    for playbook in library.playbooks.for_kind(kind, case.is_for_customer()) {
         let to_owner = playbook.reader == Reader::OwnerInstead;
         let sheet = if to_owner { owners.get_or_insert_with(|| Sheet::for_owner(situation, case)) } else { &mut own };
-        if !playbook.when.hold(sheet, &[]) {
+        if !playbook.suits(kind, sheet) {
             continue;
         }
         if let Some(reason) = &playbook.hold {

@@ -14,7 +14,10 @@ use super::{
     roles::{Reads, Role, Roles},
     templates::Templates,
 };
-use crate::wording::{Conditions, File, OneOrMore, Pattern, RawVariant, Scope, Variant, Wording};
+use crate::{
+    facts::Sheet,
+    wording::{Conditions, File, OneOrMore, Pattern, RawVariant, Scope, Variant, Wording},
+};
 
 pub struct Playbooks {
     playbooks: Vec<Playbook>,
@@ -22,6 +25,7 @@ pub struct Playbooks {
     named: HashMap<String, Vec<usize>>,
     /// Those that go by a pattern with `*`, the longest pattern first.
     patterns: Vec<(String, usize)>,
+    /// In order of name.
     pub(super) angles: Vec<Angle>,
     pub templates: Templates,
 }
@@ -30,7 +34,7 @@ pub struct Playbook {
     pub version: String,
     kinds: Vec<String>,
     pub reader: Reader,
-    pub when: Conditions,
+    when: Conditions,
     /// Why nothing is sent. A playbook has either this or leads.
     pub hold: Option<String>,
     /// Absent if it takes its values from `[fields]` alone.
@@ -71,6 +75,8 @@ pub struct Angle {
     pub subject: Option<Pattern>,
     /// It suits any event, so it gives way to the next such angle on a merchant's later messages.
     pub takes_turns: bool,
+    /// Its note is for the customers concerned, and must not go to all.
+    for_some: bool,
 }
 
 #[derive(Deserialize)]
@@ -114,6 +120,8 @@ pub struct RawAngle {
     subject: Option<String>,
     #[serde(default)]
     takes_turns: bool,
+    #[serde(default)]
+    for_some: bool,
     all: Option<OneOrMore>,
     en: Option<OneOrMore>,
     hinglish: Option<OneOrMore>,
@@ -154,16 +162,28 @@ impl Playbooks {
         Ok(Self { playbooks, named, patterns, angles, templates })
     }
 
-    /// The playbooks that list this kind, the closest match first. "refill_not_needed" is no refill, so for a hedged
-    /// kind a pattern counts only if its playbook holds back, or keeps to the kind's own words.
-    pub(super) fn for_kind(&self, kind: &str, for_customer: bool, is_hedged: bool) -> impl Iterator<Item = &Playbook> {
-        let is_safe =
-            |playbook: &Playbook| playbook.hold.is_some() || playbook.reads.as_ref().is_some_and(|own| own.event);
+    pub fn is_for_some(&self, angle: &str) -> bool {
+        self.angles.binary_search_by(|own| own.name.as_str().cmp(angle)).is_ok_and(|place| self.angles[place].for_some)
+    }
+
+    /// The playbooks that list this kind, the closest match first.
+    pub(super) fn for_kind(&self, kind: &str, for_customer: bool) -> impl Iterator<Item = &Playbook> {
         let by_pattern = self.patterns.iter().filter(|(pattern, _)| matches(pattern, kind)).map(|(_, place)| place);
-        let by_pattern = by_pattern.filter(move |place| !is_hedged || is_safe(&self.playbooks[**place]));
         let playbooks =
             self.named.get(kind).into_iter().flatten().chain(by_pattern).map(|place| &self.playbooks[*place]);
         playbooks.filter(move |playbook| (playbook.reader != Reader::Owner) == for_customer)
+    }
+}
+
+impl Playbook {
+    /// "refill_not_needed" is no refill. So a hedged kind goes only to a playbook that holds back, keeps to the kind's
+    /// own words, lists it whole, or names each hedging word in its conditions.
+    pub fn suits(&self, kind: &str, sheet: &Sheet) -> bool {
+        self.when.hold(sheet, &[])
+            && (self.hold.is_some()
+                || self.reads.as_ref().is_some_and(|reads| reads.event)
+                || self.kinds.iter().any(|own| own == kind)
+                || !sheet.is_hedged_beyond(|word| self.when.name(word)))
     }
 }
 
@@ -222,6 +242,7 @@ impl RawAngle {
             brings: Pattern::parse(brings, scope)?,
             subject: self.subject.as_deref().map(|subject| Pattern::parse(subject, scope)).transpose()?,
             takes_turns: self.takes_turns,
+            for_some: self.for_some,
             ask,
         })
     }

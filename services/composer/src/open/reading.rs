@@ -19,6 +19,9 @@ const DETAILS: [&str; 5] = ["detail_1", "detail_2", "detail_3", "detail_4", "det
 #[derive(Clone, Default)]
 pub struct Reading<'a> {
     named: Vec<(&'a str, Value<'a>)>,
+    /// The event as a sentence, and in the kind's own words if that differs.
+    event: Option<String>,
+    headline: Option<String>,
     details: Details,
     facts: Vec<Fact>,
 }
@@ -34,7 +37,10 @@ impl<'a> Reading<'a> {
 
         let mut named = reads.cast(&mut items, wording, sheet);
         let event = Event::of(&items, wording, sheet);
-        let sentence = reads.event.then(|| event.sentence(wording, sheet)).flatten();
+        let sentence = reads.event.then(|| event.sentence("event", wording, sheet)).flatten();
+        let headline = sentence
+            .as_ref()
+            .and_then(|said| event.sentence("event.headline", wording, sheet).filter(|own| own != said));
         let is_said = |value: &Value| sentence.as_ref().is_some_and(|said| phrases::holds_phrase(said, &render(value)));
         // A name with brackets of its own cannot go in brackets, so it stays a detail.
         let has_place = |name: &Value| reads.item || (reads.event && (is_said(name) || !render(name).contains('(')));
@@ -49,29 +55,40 @@ impl<'a> Reading<'a> {
         items.retain(|item| !is_over(item) || item.is_labelled(&["by", "due", "until", "next", "oldest"]));
         items.retain(|item| matches!(item.value, Value::Number(_)) || !(is_known(&item.value) || is_said(&item.value)));
 
+        // Beside a playbook's own sentences, a bare term such as "mode: cash" adds nothing. A name or a reason does.
+        let is_background = |item: &Item| {
+            item.value
+                .as_text()
+                .is_some_and(|text| !text.contains(' ') && text.bytes().all(|byte| byte.is_ascii_lowercase()))
+        };
+        items.retain(|item| reads.event || !is_background(item) || item.is_labelled(&["reason", "cause"]));
+
         let counted = event.given.iter().find(|(name, _)| *name == "noun").and_then(|(_, noun)| noun.as_text());
         let asides = reads.event.then(|| Vec::from_iter(subject.map(|subject| render(&subject.value))));
         let details = details::of(items, counted, asides, wording, sheet);
-        named.extend(sentence.map(|sentence| ("event", Value::text(sentence))));
         named.extend(event.given);
-        Self { named, details, facts }
+        Self { named, event: sentence, headline, details, facts }
     }
 
     pub fn given(&self) -> Vec<(&str, Value<'_>)> {
         let Details { clauses, asides } = &self.details;
         let asides = (!asides.is_empty()).then(|| ("asides", Value::text(asides.join(", "))));
         let named = self.named.iter().map(|(name, value)| (*name, value.borrowed()));
-        DETAILS.into_iter().zip(clauses.iter().map(Value::text)).chain(asides).chain(named).collect()
+        let event = self.event.as_ref().map(|event| ("event", Value::text(event)));
+        DETAILS.into_iter().zip(clauses.iter().map(Value::text)).chain(asides).chain(event).chain(named).collect()
     }
 
-    /// Without each detail in turn, and then without any, so that one which the guardrail doubts does not cost the message.
+    /// Without each detail in turn, then as a headline, then with no details, so that a part which the guardrail doubts
+    /// does not cost the message.
     pub fn thinned(&self) -> Vec<Self> {
         let Details { clauses, asides } = &self.details;
         let parts = clauses.iter().take(DETAILS.len()).chain(asides);
         let less = |part: &String, all: &[String]| all.iter().filter(|other| *other != part).cloned().collect();
         let thinned = parts.map(|part| Details { clauses: less(part, clauses), asides: less(part, asides) });
         let bare = (clauses.len() + asides.len() > 1).then(Details::default);
-        thinned.chain(bare).map(|details| Self { details, ..self.clone() }).collect()
+        let with = |details| Self { details, ..self.clone() };
+        let headlined = self.headline.clone().map(|headline| Self { event: Some(headline), ..self.clone() });
+        thinned.map(with).chain(headlined).chain(bare.map(with)).collect()
     }
 
     pub fn evidence_in(&self, body: &str) -> impl Iterator<Item = Fact> {

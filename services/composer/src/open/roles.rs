@@ -17,6 +17,9 @@ use crate::{
 /// For the role `left` and the field "boxes_left", `{left_noun}` is "boxes".
 pub const NOUN: &str = "_noun";
 
+/// "job_number" is no job.
+const REFERENCES: [&str; 2] = ["number", "ref"];
+
 pub type Roles<'f> = BTreeMap<&'f str, Role>;
 
 /// Tests on a field's `type`, `label`, `unit` and `value`. A field that passes an earlier one is preferred.
@@ -47,7 +50,8 @@ impl Role {
                 ("unit", item.unit.map(Value::text)),
                 ("value", Some(item.value.borrowed())),
             ];
-            test.hold(sheet, &present(given))
+            let is_reference = |word: &str| REFERENCES.contains(&word) && !test.name(word);
+            test.hold(sheet, &present(given)) && !text::words(&item.label).any(is_reference)
         };
         self.0.iter().find_map(|test| take(items, |item| passes(test, item)))
     }

@@ -33,6 +33,12 @@ impl Conditions {
     pub fn hold(&self, sheet: &Sheet, given: Given) -> bool {
         self.0.iter().all(|condition| condition.holds(sheet, given))
     }
+
+    /// Whether one of them asks for this very word.
+    pub fn name(&self, word: &str) -> bool {
+        let mut wanted = self.0.iter().filter(|condition| !condition.negated);
+        wanted.any(|condition| matches!(&condition.test, Test::Has(words) if words.iter().any(|own| own == word)))
+    }
 }
 
 impl Condition {

@@ -28,6 +28,10 @@ impl Glossary {
         Self(entries.collect())
     }
 
+    pub fn has(&self, term: &str) -> bool {
+        self.0.contains_key(term)
+    }
+
     /// The term, or each part of a compound, the longest first. Column 0 is Hinglish and 1 is Hindi.
     pub fn translate(&self, term: &str, column: usize) -> Option<Cow<'_, str>> {
         if let Some(whole) = self.0.get(term) {
@@ -46,9 +50,10 @@ impl Glossary {
         Some(parts.join(" ").into())
     }
 
-    /// Hindi does not mark the plural of a borrowed noun.
-    fn hindi(&self, phrase: &str) -> Option<&str> {
+    /// Hindi does not mark the plural of a borrowed noun, and keeps an acronym as it is.
+    fn hindi(&self, phrase: &str) -> Option<Cow<'_, str>> {
         let forms = [Some(phrase), phrase.strip_suffix('s'), phrase.strip_suffix("es")];
-        forms.into_iter().flatten().find_map(|form| self.0.get(form)).map(|[_, hindi]| hindi.as_str())
+        let listed = forms.into_iter().flatten().find_map(|form| self.0.get(form)).map(|[_, hindi]| hindi.into());
+        listed.or_else(|| (!phrase.contains(char::is_lowercase)).then(|| phrase.to_owned().into()))
     }
 }

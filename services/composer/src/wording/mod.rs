@@ -125,6 +125,11 @@ impl Wording {
         })
     }
 
+    /// Whether the glossary lists this very term.
+    pub fn knows(&self, term: &str) -> bool {
+        self.glossary.has(term)
+    }
+
     /// One value as the sheet's reader would see it.
     pub fn render(&self, value: Value, sheet: &Sheet) -> String {
         value.render(Style { language: sheet.language, today: sheet.today(), wording: Some(self) }).into_owned()

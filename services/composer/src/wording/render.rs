@@ -170,6 +170,9 @@ impl<'a, 's> Writer<'a, 's> {
         for piece in pieces {
             let is_spaced = text.is_empty() || text.ends_with([' ', '\n']);
             let words = if is_spaced { piece.text.trim_start_matches(' ') } else { &piece.text };
+            // "5 मई को" is right, but a time of day takes no "को".
+            let words =
+                words.strip_prefix(" को ").filter(|_| text.ends_with("बजे")).map_or(words, |_| &words[" को".len()..]);
             let first = text.len() + words.len() - words.trim_start_matches(' ').len();
             text.push_str(words);
             let (head, tail) = text.split_at_mut(first);

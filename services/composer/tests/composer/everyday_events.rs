@@ -164,7 +164,7 @@ fn a_good_review_is_no_complaint() {
 #[test]
 fn an_event_that_is_off_or_over_is_never_told_as_if_it_stood() {
     let day = json!({"date": "2026-06-12", "amount": 800});
-    Scene::customer("meeting_cancelled", day.clone()).says(&["meeting cancelled"]).omits(&["meeting is on"]);
+    Scene::customer("meeting_cancelled", day.clone()).says(&["meeting has been cancelled"]).omits(&["meeting is on"]);
     Scene::customer("order_not_ready", day.clone()).says(&["order not ready"]).omits(&["is ready", "coming by"]);
     Scene::customer("order_awaiting_parts", day.clone()).omits(&["ready", "coming by"]);
     Scene::owner("power_cut_cancelled", day.clone()).omits(&["there's a power cut", "hear it from you"]);
@@ -255,4 +255,39 @@ fn a_field_keeps_its_meaning() {
     Scene::owner("terminal_back_online", json!({"downtime_minutes": 95})).says(&["95 minutes"]).omits(&["Allow"]);
     Scene::customer("invoice_paid", json!({"amount_paid": 3900})).says(&["₹3,900 has been received"]);
     Scene::customer("item_damaged", json!({"staff_responsible": "Imran"})).says(&["sorry"]).omits(&["Imran"]);
+}
+
+#[test]
+fn a_part_payment_does_not_cancel_what_is_left() {
+    Scene::customer("balance_due", json!({"paid": 4000, "balance": 2500})).says(&["₹2,500 is due"]);
+}
+
+#[test]
+fn extra_work_is_quoted_at_its_own_price() {
+    let extra = json!({"finding": "cracked filling", "extra_cost": 1400, "original_estimate": 600});
+    Scene::customer("extra_work_approval", extra).says(&["The work comes to ₹1,400"]);
+}
+
+#[test]
+fn a_hedging_word_is_safe_only_with_a_playbook_that_names_it() {
+    let leave = json!({"staff": "Imran", "from": "2026-06-10", "to": "2026-06-12"});
+    Scene::owner("leave_requested", leave.clone()).says(&["Imran has asked for leave"]);
+    Scene::owner("leave_not_requested", leave).omits(&["has asked", "is away"]);
+}
+
+#[test]
+fn a_kind_that_ends_on_a_known_verb_is_a_sentence_whose_hindi_agrees_with_its_noun() {
+    let said_in = |language, kind| Scene::owner(kind, json!({})).with("merchant.identity.languages", json!(language));
+    said_in("en", "listing_reinstated").says(&["your listing has been reinstated"]);
+    said_in("hi-en mix", "listing_reinstated").says(&["listing bahaal ho gayi hai"]);
+    said_in("hi", "loan_sanctioned").says(&["लोन मंज़ूर हो गया है"]);
+    said_in("en", "listing_not_reinstated").says(&["listing not reinstated"]);
+}
+
+#[test]
+fn a_reference_number_plays_no_other_role_and_a_choice_of_remedies_is_no_time() {
+    let job = json!({"job_id": "JB-771", "service": "root canal"});
+    Scene::customer("rating_request", job).says(&["for your root canal"]);
+    let damage = json!({"compensation_options": ["a free remake", "₹600 credit"]});
+    Scene::customer("item_damaged", damage).says(&["a free remake or ₹600 credit"]).omits(&["book"]);
 }

@@ -213,6 +213,7 @@ fn a_yes_brings_the_work_that_the_opener_promised() {
         ("dues_summary", json!({"families": 8, "total_due": 16400}), "a balance is pending"),
         ("dues_summary", json!({"families": 8, "total_due": 16400}), "note for those concerned"),
         ("bank_account_changed", json!({"changed_by": "manager login"}), "share no OTP"),
+        ("complaint_logged", json!({"issue": "Filling fell out"}), "note for those concerned"),
         ("dead_stock", json!({"item": "whitening strips", "units": 40}), "stop ordering it"),
         ("new_review", json!({"stars": 2, "comment": "Waited an hour"}), "we're sorry"),
     ] {

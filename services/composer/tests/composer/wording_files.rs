@@ -138,3 +138,18 @@ fn every_exported_template_has_a_sample_for_each_variable() {
         assert!(["MARKETING", "UTILITY"].contains(&template["category"].as_str().unwrap()));
     }
 }
+
+#[test]
+fn no_built_in_file_replaces_a_name_from_another() {
+    let mut names = HashSet::new();
+    let folders = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/wording")).unwrap();
+    for file in folders.flat_map(|folder| std::fs::read_dir(folder.unwrap().path()).unwrap()) {
+        let path = file.unwrap().path();
+        let sections: toml::Table = toml::from_str(&std::fs::read_to_string(&path).unwrap()).unwrap();
+        for (section, entries) in sections.iter().filter(|(section, _)| *section != "fields") {
+            for name in entries.as_table().into_iter().flat_map(toml::Table::keys) {
+                assert!(names.insert(format!("{section}.{name}")), "{section} `{name}` again in {}", path.display());
+            }
+        }
+    }
+}

@@ -78,8 +78,9 @@ fn english(text: &Reading, at: usize) -> Option<Deed> {
         true => is_ours || is_passive || text.word(at).contains(' '),
         false => opens && text.is_sign(at + 1, "!.,—–-✅") && !text.marks.has(DRAFT | DEED),
     };
-    // "Paid by her sister", "Credited: 25 Apr" and "An update: out for delivery" report a record, and not our own work.
-    let is_label = text.word(at + 1) == "by" || text.is_sign(at + 1, ":") || text.is_sign(at.wrapping_sub(1), ":");
+    // "Paid by her sister", "Booked for: 25 Apr" and "An update: out for delivery" report a record, and not our own work.
+    let is_label =
+        text.word(at + 1) == "by" || [at.wrapping_sub(1), at + 1, at + 2].into_iter().any(|at| text.is_sign(at, ":"));
     is_claim.then_some(Deed {
         tokens: at - helpers..at + 1,
         what: token.term,

@@ -278,9 +278,9 @@ impl<'a> Reading<'a> {
             Shape::Sign('.') => {
                 let shortened =
                     |word: &Token| word.has(ABBREVIATION) || (word.shape == Shape::Word && word.end - word.start == 1);
-                // The "L" of "1L" is no initial.
-                let is_unit =
-                    matches!(self.before(at.saturating_sub(1)), Some(Token { shape: Shape::Number { .. }, .. }));
+                // The "L" of "1L" is no initial, and nor is the "C" of "44°C".
+                let before_it = self.before(at.saturating_sub(1)).map(|token| token.shape);
+                let is_unit = matches!(before_it, Some(Shape::Number { .. } | Shape::Sign('°')));
                 !self.before(at).is_some_and(|word| shortened(word) && (word.has(ABBREVIATION) || !is_unit))
             }
             _ => false,

@@ -67,6 +67,15 @@ fn a_price_by_weight_is_money_and_not_a_weight() {
 }
 
 #[test]
+fn a_temperature_ends_a_sentence_and_a_label_claims_no_work() {
+    let evidence = r#"{"temp_c": 44, "scheduled_for": "2026-05-04"}"#;
+    for text in ["It will be 44°C. Few will come at noon.", "Scheduled for: 4 May."] {
+        assert!(!has_flag(&check_text(text, evidence), "hallucination"), "{text}");
+    }
+    assert!(has_flag(&check_text("Refunded to you.", evidence), "hallucination"));
+}
+
+#[test]
 fn a_running_total_has_no_period_and_a_remark_on_others_may_be_quoted() {
     let milestone = r#"{"metric": "review_count", "value_now": 145, "milestone_value": 150}"#;
     let digest = r#"{"summary": "Walk-ins are slow in May. Most gyms over-spend on ads now."}"#;

@@ -16,7 +16,7 @@ const MACHINERY: &[&str] = &[
     "id", "ids", "uuid", "url", "link", "href", "placeholder", "category", "slug", "template", "prompt", "version",
     "debug", "currency", "unit", "timezone", "tz", "lang", "locale", "scope", "urgency", "priority", "cta",
     "confidence", "lat", "lng", "ip", "mac", "serial", "sku", "rssi", "ms", "trace", "hash", "entity", "livemode",
-    "gateway", "internal", "firmware", "checksum", "cursor", "consent", "assumed", "feed",
+    "gateway", "internal", "firmware", "checksum", "cursor", "consent", "assumed", "feed", "http", "feeder",
 ];
 const STAMPS: &[&str] = &["detected", "created", "updated", "generated", "posted", "logged", "fetched", "triggered"];
 /// Words of fields that belong in no message, whoever reads it.
@@ -34,8 +34,7 @@ const PRIVATE: &[&str] = &[
 ];
 /// Words of a test or a reason that should not show on a phone that others may see.
 const DELICATE: &[&str] = &["hiv", "std", "sti", "vdrl", "pregnancy", "biopsy", "fraud", "defaulter", "vip"];
-const COST_TO_THEM: &[&str] =
-    &["cost", "inr", "total", "estimated", "repair", "service", "extra", "additional", "replacement"];
+const COST_TO_THEM: &[&str] = &["cost", "inr", "total", "estimated", "repair", "service", "replacement"];
 /// A cost beside one of these is what the business pays.
 const CHARGED: &[&str] = &["price", "estimate", "quote", "balance", "total", "amount", "bill", "charge", "fee"];
 /// The things whose number is printed where the reader can see it.
@@ -75,12 +74,13 @@ fn is_machinery(key: &str, value: Loose) -> bool {
     let word = value.text().filter(|text| !text.contains(' ')).unwrap_or_default();
     let is_token = word.rsplit_once('_').is_some_and(|(_, last)| has_digit(last) && !is_span(last));
     let is_event_name = matches!(key, "type" | "event") && word.contains('.');
-    let is_breakdown = value.0.is_object() && has(key, &["by", "breakdown", "channels"]);
+    let is_breakdown = value.0.is_object() && has(key, &["by", "breakdown", "channels", "buckets", "split"]);
     let is_model_output = has(key, &["score", "probability"]) && value.number().is_some_and(|score| score <= 1.0);
     // "unit_price" is no unit, and nor is a "unit" with a name such as "Freezer 2".
     let is_unit = key == "unit" && !value.text().is_some_and(|name| name.contains(' '));
     // Nor are "id_required" and "sku_count" for machines.
-    let is_for_people = has(key, &["required", "proof", "count"]);
+    let is_for_people =
+        has(key, &["required", "needed", "proof", "count", "name", "valid"]) && !has(key, &["internal", "template"]);
     let is_listed =
         !is_for_people && text::words(key).any(|word| MACHINERY.contains(&word) && (word != "unit" || is_unit));
     // When a program noticed something is no news.
@@ -92,7 +92,8 @@ fn is_machinery(key: &str, value: Loose) -> bool {
         || is_model_output
         || is_stamp
         || key.starts_with('_')
-        || matches!(key, "metric_or_topic" | "of" | "as_of" | "reason_code" | "schema")
+        || (key == "reason_code" && !word.contains('_'))
+        || matches!(key, "metric_or_topic" | "of" | "as_of" | "schema" | "rating_scale" | "changed_by" | "language")
 }
 
 /// "30day", "2026" or "24h", with which a key such as "summer_2026" may end.
@@ -105,15 +106,17 @@ fn is_secret(key: &str, value: Loose) -> bool {
     // Why someone is off work, or who did not pass, is their own affair.
     let is_own_affair = (has(key, &["leave", "absence", "sick"]) && has(key, &["reason"]))
         || (matches!(key, "not_passed" | "failed_students" | "failed_candidates") && value.number().is_none());
-    has(key, SECRET) || is_own_affair
+    // A "token amount" is an advance.
+    (has(key, SECRET) && key != "token_amount") || is_own_affair
 }
 
 fn is_private(key: &str, value: Loose, object: Loose) -> bool {
     // A risk in words is a warning to the customer, and a grade of risk is about them.
     let is_graded = has(key, &["risk"]) && (key != "risk" || !value.text().is_some_and(|risk| risk.contains(' ')));
-    let is_staff_note =
-        has(key, &["note", "notes", "remark", "remarks", "comment", "comments"]) && !has(key, &["care", "aftercare"]);
+    let is_staff_note = has(key, &["note", "notes", "remark", "remarks", "comment", "comments"])
+        && !has(key, &["care", "carer", "aftercare"]);
     let is_own_cost = has(key, &["cost"])
+        && !has(key, &["extra", "additional"])
         && (!text::words(key).all(|word| COST_TO_THEM.contains(&word))
             || object.fields().any(|(other, _)| other != key && has(other, CHARGED)));
     let is_wage = has(key, &["payout", "salary", "wage", "incentive"]) && text::words(key).count() > 1;

@@ -14,23 +14,36 @@ const MONEY: &[&str] = &[
     "amount", "price", "fee", "fees", "cost", "balance", "fine", "penalty", "rent", "revenue", "mrp", "charge",
     "charges", "refund", "deposit", "premium", "payout", "budget", "dues", "salary", "cashback", "bill", "fare", "tax",
     "estimate", "quote", "advance", "outstanding", "spend", "spent", "emi", "debit", "deduction", "tariff", "topup",
-    "money", "payable", "cash", "credit", "compensation",
+    "money", "payable", "cash", "credit", "compensation", "labour", "cod", "itc", "emd", "billed", "capital",
+    "deductible", "pays",
 ];
 /// Stems of kinds in which a large figure under one of the `SUMS` is money.
 #[rustfmt::skip]
 const MONEY_KINDS: &[&str] = &[
     "price", "pay", "settle", "remit", "wallet", "cash", "fee", "bill", "invoice", "refund", "dues", "rate", "tariff",
-    "autopay", "mandate", "upgrade", "instal", "emi", "sales", "claim", "estimate", "khata", "udhaar",
+    "autopay", "mandate", "upgrade", "instal", "emi", "sales", "claim", "estimate", "khata", "udhaar", "fare", "cart",
+    "checkout", "deposit", "charge", "receivable", "credit",
 ];
 #[rustfmt::skip]
 const SUMS: &[&str] = &[
     "total", "gross", "net", "paid", "rate", "target", "per", "extra", "previous", "current", "old", "new", "min",
     "required", "limit", "threshold", "daily", "share", "purchases", "due", "billing", "sales", "discounts", "upi",
-    "card", "achieved",
+    "card", "achieved", "was", "now",
 ];
 /// Under these, a figure is money only in a kind about money, since goods are received and remain too.
-const LOOSE_SUMS: &[&str] =
-    &["claimed", "approved", "received", "remaining", "waived", "bonus", "variance", "payment", "saved", "collected"];
+const LOOSE_SUMS: &[&str] = &[
+    "claimed",
+    "approved",
+    "received",
+    "remaining",
+    "waived",
+    "bonus",
+    "variance",
+    "payment",
+    "saved",
+    "collected",
+    "refunded",
+];
 const SMALLEST_SUM: f64 = 101.0;
 const RUPEES: &[&str] = &["inr", "rs", "rupees"];
 const PERCENT: &[&str] = &["pct", "percent", "percentage", "yoy", "ratio"];
@@ -54,8 +67,8 @@ const UNITS: &[(&str, &str)] = &[
     ("days", "days"), ("hours", "hours"), ("hrs", "hours"), ("minutes", "minutes"), ("mins", "minutes"),
     ("min", "minutes"), ("weeks", "weeks"), ("months", "months"), ("years", "years"), ("kg", "kg"), ("g", "g"),
     ("grams", "g"), ("km", "km"), ("m", "m"), ("mm", "mm"), ("litres", "litres"), ("liters", "litres"),
-    ("l", "litres"), ("ml", "ml"), ("c", "°C"), ("celsius", "°C"), ("sqft", "sq ft"), ("kwh", "kWh"), ("kmph", "km/h"),
-    ("meters", "m"), ("metres", "m"), ("ppm", "ppm"),
+    ("litre", "litres"), ("l", "litres"), ("ml", "ml"), ("c", "°C"), ("celsius", "°C"), ("sqft", "sq ft"), ("kwh", "kWh"), ("kmph", "km/h"),
+    ("meters", "m"), ("metres", "m"), ("ppm", "ppm"), ("gb", "GB"), ("mt", "tonnes"), ("ha", "hectares"),
 ];
 
 type Typed<'a> = (Value<'a>, Option<&'static str>);
@@ -69,6 +82,10 @@ pub struct Field<'k> {
 }
 
 impl Field<'_> {
+    fn counts_points(&self) -> bool {
+        has(self.kind, &["credits"]) || self.beside.fields().any(|(other, _)| has(other, &["points"]))
+    }
+
     /// Money under a name that does not say so.
     fn is_sum(&self, number: f64) -> bool {
         let Self { key, kind, beside } = *self;
@@ -76,14 +93,17 @@ impl Field<'_> {
         let counts = |word: &str| is_one_of(word, COUNTS) || (is_plural(word) && !is_one_of(word, SUMS));
         let is_about_money =
             || mentions(kind, MONEY_KINDS) || beside.fields().any(|(key, _)| has(key, MONEY) || has(key, RUPEES));
-        let is_takings =
-            (has(key, &["sales"]) && has(key, &["net", "gross"])) || matches!(key, "invoice_total" | "order_total");
+        let is_takings = (has(key, &["sales"]) && has(key, &["net", "gross"])) || is_total_of_a_bill(key);
         let is_worth =
             is_takings || (has(key, &["value", "discount", "commission"]) && !beside.get("metric").is_present());
         let is_named = (has(key, SUMS) && is_about_money()) || (has(key, LOOSE_SUMS) && mentions(kind, MONEY_KINDS));
         let is_large = number >= SMALLEST_SUM && (is_worth || is_named);
         is_price || (is_large && !text::words(key).any(counts))
     }
+}
+
+fn is_total_of_a_bill(key: &str) -> bool {
+    key.ends_with("_total") && has(key, &["invoice", "order", "cart", "old", "new", "original", "revised", "unpaid"])
 }
 
 pub fn read<'a>(field: &Field, value: Loose<'a>) -> Option<Typed<'a>> {
@@ -150,14 +170,17 @@ fn read_number<'a>(field: &Field, value: Loose<'a>, number: f64) -> Option<Typed
         () if number.abs() >= 1e9 => return None,
         // In "scored_above_90_pct" the percentage is the name's, and no label can say so.
         () if has(key, PERCENT) && has(key, &["above", "below"]) => return None,
+        // Nor can one say what "over_60_days" counts.
+        () if key.starts_with("over_") && key.ends_with("_days") => return None,
         // Under a name that says "percent", a number over one is in percent already.
         () if has(key, PERCENT) && value.0.is_i64() && number.abs() > 1.0 => Value::Percent(number / 100.0),
         () if has(key, PERCENT) || written.ends_with('%') => fields::percent(value)?,
         () if has(key, RUPEES) || written.starts_with(['₹', 'R', 'I']) => fields::money(value)?,
         () if unit.is_some() => return Some((Value::Number(number), unit)),
         () if has(key, FRACTIONS) && number.abs() < 1.0 => Value::Percent(number),
-        () if key.ends_with("balance") && field.beside.fields().any(|(other, _)| has(other, &["points"])) => {
-            Value::Number(number)
+        () if key.ends_with("balance") && field.counts_points() => Value::Number(number),
+        () if key == "reward" && has(field.kind, &["credited", "cashback"]) && !field.counts_points() => {
+            fields::money(value)?
         }
         () if (has(key, MONEY) && !has(key, COUNTS)) || field.is_sum(number) => fields::money(value)?,
         // Two decimals would make 0.025 into 0.03.
@@ -178,6 +201,7 @@ pub fn label(key: &str, unit: Option<&str>) -> String {
         "last4" => "ending".into(),
         "qty" => "quantity".into(),
         "avg" => "average".into(),
+        "dep" => "departure".into(),
         "temp" => "temperature".into(),
         "min" => "minimum".into(),
         "max" => "maximum".into(),
