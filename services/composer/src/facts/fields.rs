@@ -8,6 +8,7 @@ use super::{Value, phrases, value::MONTHS};
 
 /// Longer text is a document, not something to put in a sentence.
 const LONGEST_TEXT: usize = 170;
+const TERMS: &[&str] = &["interest", "fee", "commission", "discount", "tax", "gst", "cashback", "charge", "mdr"];
 
 /// A payload field: its type, and the names that it goes by.
 #[derive(Clone, Deserialize)]
@@ -23,8 +24,6 @@ pub enum Field {
     Flag(Vec<String>),
 }
 
-type Reading = for<'a> fn(Loose<'a>) -> Option<Value<'a>>;
-
 impl Field {
     pub fn read<'a>(&self, payload: Loose<'a>) -> Option<Value<'a>> {
         self.find(payload).map(|(_, value)| value)
@@ -35,17 +34,17 @@ impl Field {
     }
 
     fn find<'a>(&self, payload: Loose<'a>) -> Option<(&str, Value<'a>)> {
-        let (names, read): (_, Reading) = match self {
-            Self::Text(names) => (names, words),
-            Self::Number(names) => (names, number),
-            Self::Money(names) => (names, money),
-            Self::Percent(names) => (names, percent),
-            Self::Date(names) => (names, date),
-            Self::Time(names) => (names, |value| time_of(value).map(Value::Time)),
-            Self::List(names) => (names, list),
-            Self::Flag(names) => (names, |value| Value::when(value.flag()?)),
+        let (names, read): (_, fn(&str, Loose<'a>) -> Option<Value<'a>>) = match self {
+            Self::Text(names) => (names, |_, value| words(value)),
+            Self::Number(names) => (names, |_, value| number(value)),
+            Self::Money(names) => (names, |_, value| money(value)),
+            Self::Percent(names) => (names, percent_named),
+            Self::Date(names) => (names, |_, value| date(value)),
+            Self::Time(names) => (names, |_, value| time_of(value).map(Value::Time)),
+            Self::List(names) => (names, |_, value| list(value)),
+            Self::Flag(names) => (names, |_, value| Value::when(value.flag()?)),
         };
-        names.iter().find_map(|name| Some((name.as_str(), read(name.split('.').fold(payload, Loose::get))?)))
+        names.iter().find_map(|name| Some((name.as_str(), read(name, name.split('.').fold(payload, Loose::get))?)))
     }
 }
 
@@ -88,6 +87,16 @@ pub fn ratio_of(value: Loose) -> Option<f64> {
 
 pub fn percent(value: Loose<'_>) -> Option<Value<'_>> {
     ratio_of(value).map(Value::Percent)
+}
+
+/// A change of 1.5 may be 150%, but a rate or a discount of 1.5 is 1.5%. Those are terms, so none is rounded.
+pub fn percent_named<'a>(name: &str, value: Loose<'a>) -> Option<Value<'a>> {
+    let is_term = phrases::mentions(name, TERMS) && !phrases::mentions(name, &["chang", "delta", "growth"]);
+    match value.number().filter(|number| is_term && (1.0..100.0).contains(number)) {
+        Some(exact) if (exact * 100.0).round() % 10.0 != 0.0 => Some(Value::text(format!("{exact:.2}%"))),
+        Some(number) => Some(Value::Percent(number / 100.0)),
+        None => percent(value),
+    }
 }
 
 pub fn date(value: Loose<'_>) -> Option<Value<'_>> {

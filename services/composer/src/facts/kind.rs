@@ -64,15 +64,23 @@ impl Sheet<'_> {
     pub fn is_hedged_beyond(&self, is_expected: impl Fn(&str) -> bool) -> bool {
         let kind = IDIOMS.iter().fold(self.kind.to_owned(), |kind, idiom| kind.replace(idiom, ""));
         let has_another_payer = self.for_customer && self.payload.any(&["payer", "billed_to"]).is_present();
-        // "po_already_raised", "release_on_hold".
-        let qualifies = |name: &str| name.contains("already") || (name.contains("on_hold") && !kind.contains("hold"));
-        let is_qualified = self
-            .payload
-            .fields()
-            .any(|(name, value)| qualifies(name) && value.number().is_none() && value.flag() == Some(true));
         has_another_payer
-            || is_qualified
+            || self.payload.fields().any(|(name, value)| self.is_qualified_by(name, value))
             || text::words(&kind).any(|word| (UNDOING.contains(&word) || HEDGES.contains(&word)) && !is_expected(word))
+    }
+
+    /// Whether a field says that the event is in hand, over, not theirs, or the merchant's own doing.
+    fn is_qualified_by(&self, name: &str, value: Loose) -> bool {
+        let is_news = |word: &str| name.contains(word) && !self.kind.contains(word.trim_start_matches("on_"));
+        let is_over = || ["cleared", "resolved", "waived"].into_iter().any(is_news);
+        match value.flag().filter(|_| value.number().is_none()) {
+            Some(true) => name.contains("already") || name == "auto_renew" || is_news("on_hold") || is_over(),
+            Some(false) => name == "affected",
+            None if name == "drawer" || name.ends_with("_by") => {
+                !self.for_customer && value.text().is_some() && value.text() == self.situation.merchant().name()
+            }
+            None => name.ends_with("_on") && !name.starts_with("last") && value.is_present() && is_over(),
+        }
     }
 
     /// The field by which the payload takes back what its kind says, as `status: "paid"` does for "fee_due".

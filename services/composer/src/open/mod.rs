@@ -53,7 +53,7 @@ pub fn open(library: &Library, situation: &Situation, case: &Case, plain: bool) 
             return hold(reason);
         }
         let reading = playbook.reads.as_ref().map(|reads| Reading::of(reads, &library.wording, sheet));
-        let reading = reading.unwrap_or_default();
+        let Some(reading) = reading.unwrap_or_else(|| Some(Reading::default())) else { continue };
         // Each keeps its weak clauses, so that a doubted detail costs no other.
         for thinner in if plain { reading.thinned() } else { Vec::new() } {
             if let Written::Drafts(written) = write(library, playbook, sheet, &thinner, false) {

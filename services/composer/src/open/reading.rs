@@ -14,6 +14,7 @@ use crate::{
 };
 
 const DETAILS: [&str; 5] = ["detail_1", "detail_2", "detail_3", "detail_4", "detail_5"];
+const LEFT_FOR_EACH_TAKEN: usize = 2;
 
 /// The placeholders that a playbook with `reads` gets.
 #[derive(Clone, Default)]
@@ -27,7 +28,8 @@ pub struct Reading<'a> {
 }
 
 impl<'a> Reading<'a> {
-    pub fn of(reads: &'a Reads, wording: &Wording, sheet: &Sheet<'a>) -> Self {
+    /// Absent if the roles leave most of the payload over, since it is then some other event than its kind suggests.
+    pub fn of(reads: &'a Reads, wording: &Wording, sheet: &Sheet<'a>) -> Option<Self> {
         let render = |value: &Value| wording.render(value.borrowed(), sheet);
         let mut items = payload::items(wording, sheet);
         let stated = items.iter().filter(|item| item.value != Value::Yes);
@@ -35,6 +37,7 @@ impl<'a> Reading<'a> {
             |item: &Item| Fact { subject: item.label.clone(), value: render(&item.value), source: item.path.clone() };
         let facts = stated.map(fact).collect();
 
+        let fields = items.len();
         let mut named = reads.cast(&mut items, wording, sheet);
         let event = Event::of(&items, wording, sheet);
         let sentence = reads.event.then(|| event.sentence("event", wording, sheet)).flatten();
@@ -46,28 +49,17 @@ impl<'a> Reading<'a> {
         let has_place = |name: &Value| reads.item || (reads.event && (is_said(name) || !render(name).contains('(')));
         let is_subject = |item: &Item| event.subject.as_ref() == Some(&item.path) && has_place(&item.value);
         let subject = take(&mut items, is_subject).filter(|subject| reads.event && !is_said(&subject.value));
-        let dependant = sheet.get("dependant").filter(|_| !reads.event);
-        let known = ["business", "city", "locality", "name"].map(|fact| sheet.get(fact));
-        let is_known =
-            |value: &Value| known.iter().chain([&dependant]).flatten().any(|known| known.as_text() == value.as_text());
-        // A playbook that has no role for a past date has no use for it.
-        let is_over = |item: &Item| !reads.event && item.value.day().is_some_and(|day| Some(day) <= sheet.today());
-        items.retain(|item| !is_over(item) || item.is_labelled(&["by", "due", "until", "next", "oldest"]));
-        items.retain(|item| matches!(item.value, Value::Number(_)) || !(is_known(&item.value) || is_said(&item.value)));
-
-        // Beside a playbook's own sentences, a bare term such as "mode: cash" adds nothing. A name or a reason does.
-        let is_background = |item: &Item| {
-            item.value
-                .as_text()
-                .is_some_and(|text| !text.contains(' ') && text.bytes().all(|byte| byte.is_ascii_lowercase()))
-        };
-        items.retain(|item| reads.event || !is_background(item) || item.is_labelled(&["reason", "cause"]));
+        let taken = fields - items.len();
+        items.retain(|item| {
+            adds_something(item, reads, sheet) && (matches!(item.value, Value::Number(_)) || !is_said(&item.value))
+        });
 
         let counted = event.given.iter().find(|(name, _)| *name == "noun").and_then(|(_, noun)| noun.as_text());
         let asides = reads.event.then(|| Vec::from_iter(subject.map(|subject| render(&subject.value))));
         let details = details::of(items, counted, asides, wording, sheet);
         named.extend(event.given);
-        Self { named, event: sentence, headline, details, facts }
+        let fits = reads.event || details.clauses.len() <= LEFT_FOR_EACH_TAKEN * taken;
+        fits.then_some(Self { named, event: sentence, headline, details, facts })
     }
 
     pub fn given(&self) -> Vec<(&str, Value<'_>)> {
@@ -94,6 +86,19 @@ impl<'a> Reading<'a> {
     pub fn evidence_in(&self, body: &str) -> impl Iterator<Item = Fact> {
         self.facts.iter().filter(|fact| phrases::holds_phrase(body, &fact.value)).cloned()
     }
+}
+
+/// Whether a field is worth a clause of its own. A playbook's sentences need fewer beside them than a headline does.
+fn adds_something(item: &Item, reads: &Reads, sheet: &Sheet) -> bool {
+    let text = item.value.as_text();
+    let is_fact = |fact: &str| text.is_some() && sheet.get(fact).is_some_and(|known| known.as_text() == text);
+    let is_over = item.value.day().is_some_and(|day| Some(day) <= sheet.today())
+        && !item.is_labelled(&["by", "due", "until", "next", "oldest"]);
+    // "shift: evening".
+    let is_bare_term = text.is_some_and(|text| text.bytes().all(|byte| byte.is_ascii_lowercase()))
+        && !item.is_labelled(&["reason", "cause"]);
+    !["business", "city", "locality", "name"].into_iter().any(is_fact)
+        && (reads.event || !(is_over || is_bare_term || is_fact("dependant")))
 }
 
 pub(super) fn take<'a>(items: &mut Vec<Item<'a>>, is_wanted: impl Fn(&Item) -> bool) -> Option<Item<'a>> {

@@ -291,3 +291,25 @@ fn a_reference_number_plays_no_other_role_and_a_choice_of_remedies_is_no_time() 
     let damage = json!({"compensation_options": ["a free remake", "₹600 credit"]});
     Scene::customer("item_damaged", damage).says(&["a free remake or ₹600 credit"]).omits(&["book"]);
 }
+
+#[test]
+fn a_playbook_gives_way_when_its_roles_leave_most_of_the_payload_over() {
+    let ailment = json!({"complaint": "back pain", "count": 23, "share_pct": 41, "age_group": "40 to 60"});
+    Scene::owner("top_complaint", ailment).says(&["back pain", "23"]).omits(&["unhappy"]);
+}
+
+#[test]
+fn a_field_that_turns_an_event_round_stops_its_playbook() {
+    let cheque = |field: &str, value| Scene::owner("cheque_bounced", json!({"amount": 5500, field: value}));
+    cheque("drawer", "Hill School").says(&["from Hill School has bounced", "stuck"]);
+    cheque("drawer", "Lotus Dental").omits(&["from Lotus", "stuck"]);
+    cheque("cleared_on", "2026-06-05").says(&["5 Jun"]).omits(&["stuck"]);
+    let spared = json!({"product": "mint floss", "batch": "MF-12", "affected": false});
+    Scene::customer("product_recall", spared).says(&["Affected: no"]).omits(&["is under recall"]);
+}
+
+#[test]
+fn a_small_rate_in_percent_is_not_multiplied() {
+    Scene::owner("loan_offer", json!({"interest_rate_pct": 2.25, "tenure_years": 1})).says(&["2.25%", "1 year."]);
+    Scene::customer("birthday", json!({"discount_percent": 2})).says(&[" 2% off"]);
+}

@@ -25,7 +25,7 @@ fn recall() -> Scene {
 
 #[test]
 fn a_trigger_that_the_record_contradicts_gets_the_truth() {
-    Scene::owner("perf_dip", bare()).says(&["rose 9.2%", "but calls lag"]).omits(&["fell", "down"]);
+    Scene::owner("perf_dip", bare()).says(&["rose 9.2%", "no dip, but calls lag"]).omits(&["fell", "down"]);
     Scene::owner("renewal_due", bare()).says(&["263 days", "nothing to renew"]);
     Scene::owner("gbp_unverified", bare()).says(&["shows as verified"]);
     Scene::owner("perf_spike", bare())

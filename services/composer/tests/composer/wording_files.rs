@@ -44,7 +44,7 @@ fn a_folder_adds_a_playbook_and_replaces_a_line() {
     assert_eq!(draft.author.as_ref().unwrap().version, "mine@4");
     assert_eq!(draft.evidence[0].source, "trigger.payload.level");
     let built_in = Scene::owner("perf_dip", json!({})).opening_from(&composer(&overriding(&folder)).unwrap());
-    assert_eq!(built_in.drafts[0].author.as_ref().unwrap().version, "performance@4+mine@4");
+    assert_eq!(built_in.drafts[0].author.as_ref().unwrap().version, "performance@5+mine@4");
 }
 
 #[test]

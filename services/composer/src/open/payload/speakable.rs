@@ -107,7 +107,7 @@ fn is_secret(key: &str, value: Loose) -> bool {
     let is_own_affair = (has(key, &["leave", "absence", "sick"]) && has(key, &["reason"]))
         || (matches!(key, "not_passed" | "failed_students" | "failed_candidates") && value.number().is_none());
     // A "token amount" is an advance.
-    (has(key, SECRET) && key != "token_amount") || is_own_affair
+    (has(key, SECRET) && !matches!(key, "token_amount" | "token_inr")) || is_own_affair
 }
 
 fn is_private(key: &str, value: Loose, object: Loose) -> bool {

@@ -31,17 +31,9 @@ const SUMS: &[&str] = &[
     "card", "achieved", "was", "now",
 ];
 /// Under these, a figure is money only in a kind about money, since goods are received and remain too.
+#[rustfmt::skip]
 const LOOSE_SUMS: &[&str] = &[
-    "claimed",
-    "approved",
-    "received",
-    "remaining",
-    "waived",
-    "bonus",
-    "variance",
-    "payment",
-    "saved",
-    "collected",
+    "claimed", "approved", "received", "remaining", "waived", "bonus", "variance", "payment", "saved", "collected",
     "refunded",
 ];
 const SMALLEST_SUM: f64 = 101.0;
@@ -58,7 +50,7 @@ const STOCKS: &[&str] = &["stock", "qty", "quantity", "level", "left", "hand"];
 const REFERENCES: &[&str] = &[
     "no", "number", "code", "ref", "pincode", "year", "period", "pnr", "awb", "utr", "last4", "ends", "ending",
 ];
-const CHECKS: &[&str] = &["approved", "authorised", "authorized", "signed", "insured"];
+const CHECKS: &[&str] = &["approved", "authorised", "authorized", "signed", "insured", "affected", "found", "eligible"];
 /// Words that only give a field's type.
 const SILENT: &[&str] = &["inr", "rs", "rupees", "pct", "percent", "iso", "num", "list", "name", "is", "ts"];
 /// A word of a field's name, and the unit that it stands for.
@@ -97,6 +89,7 @@ impl Field<'_> {
         let is_worth =
             is_takings || (has(key, &["value", "discount", "commission"]) && !beside.get("metric").is_present());
         let is_named = (has(key, SUMS) && is_about_money()) || (has(key, LOOSE_SUMS) && mentions(kind, MONEY_KINDS));
+        let is_named = is_named || (has(kind, &["cash"]) && has(key, &["expected", "counted", "difference"]));
         let is_large = number >= SMALLEST_SUM && (is_worth || is_named);
         is_price || (is_large && !text::words(key).any(counts))
     }
@@ -172,12 +165,13 @@ fn read_number<'a>(field: &Field, value: Loose<'a>, number: f64) -> Option<Typed
         () if has(key, PERCENT) && has(key, &["above", "below"]) => return None,
         // Nor can one say what "over_60_days" counts.
         () if key.starts_with("over_") && key.ends_with("_days") => return None,
-        // Under a name that says "percent", a number over one is in percent already.
+        // Under a name that says "percent", a whole number over one is in percent already.
         () if has(key, PERCENT) && value.0.is_i64() && number.abs() > 1.0 => Value::Percent(number / 100.0),
-        () if has(key, PERCENT) || written.ends_with('%') => fields::percent(value)?,
+        () if has(key, PERCENT) || written.ends_with('%') => fields::percent_named(key, value)?,
         () if has(key, RUPEES) || written.starts_with(['₹', 'R', 'I']) => fields::money(value)?,
         () if unit.is_some() => return Some((Value::Number(number), unit)),
         () if has(key, FRACTIONS) && number.abs() < 1.0 => Value::Percent(number),
+        () if has(key, &["estimate"]) && has(field.kind, &["count"]) => Value::Number(number),
         () if key.ends_with("balance") && field.counts_points() => Value::Number(number),
         () if key == "reward" && has(field.kind, &["credited", "cashback"]) && !field.counts_points() => {
             fields::money(value)?
