@@ -52,6 +52,19 @@ async fn an_everyday_event_and_its_work_pass_the_guardrail_in_every_language() {
     }
 }
 
+#[tokio::test]
+async fn a_peer_average_is_told_in_a_trade_that_is_named_after_a_metric() {
+    let vera = Vera::serve(&[]);
+    vera.push("category", "dance_classes", 1, &json!({"slug": "dance_classes", "peer_stats": {"avg_calls_30d": 44}}))
+        .await;
+    let identity = json!({"name": "Taal Studio", "languages": ["en", "hi"], "verified": false});
+    let merchant = json!({"category_slug": "dance_classes", "identity": identity, "performance": {"window_days": 30, "calls": 15}});
+    vera.push("merchant", "m", 1, &merchant).await;
+    vera.push("trigger", "t", 1, &json!({"kind": "gbp_unverified", "merchant_id": "m"})).await;
+    let opener = vera.open("t").await;
+    assert!(opener["body"].as_str().unwrap().contains("average 44"), "{opener}");
+}
+
 /// A merchant, a customer and a trigger, all with this id.
 async fn push_event(vera: &Vera, id: &str, event: &Value, language: &str) {
     let identity = json!({"name": "Kite Works", "owner_first_name": "Nalini", "languages": [language]});
