@@ -9,11 +9,12 @@ const KIND: &str = "trigger.kind";
 #[rustfmt::skip]
 const TAILS: &[&str] = &[
     "_alert", "_notice", "_summary", "_update", "_nudge", "_detected", "_identified", "_flagged", "_reported",
-    "_for_pickup", "_for_collection", "_piling_up", "_after_hours", "_digest", "_by_customer", "_by_merchant",
+    "_for_pickup", "_for_collection", "_piling_up", "_after_hours", "_digest", "_by_customer",
+    "_by_client", "_by_patient", "_by_guest", "_by_merchant",
 ];
 /// Words that say an event is off or over.
 #[rustfmt::skip]
-const UNDOING: &[&str] = &[
+pub(super) const UNDOING: &[&str] = &[
     "cancelled", "canceled", "resolved", "restored", "cleared", "reversed", "reverted", "retracted", "withdrawn",
     "denied", "lifted", "waived", "settled", "paid", "recovered", "fixed", "revoked", "void", "removed", "stopped",
     "successfully", "reinstated", "resumed", "averted", "dismissed",
@@ -32,8 +33,6 @@ const IDIOMS: &[&str] = &[
     "payout_rejected", "settlement_rejected", "payment_declined", "day_off", "refer_a_friend", "churn_risk",
     "invoice_paid", "bill_paid", "fee_paid", "taking_off",
 ];
-/// Flags that, when set, say the event does not stand.
-const VOIDING: &[&str] = &["paid", "cancelled", "canceled", "resolved", "test", "spam"];
 
 pub const FACTS: &[Definition] = &[
     fact("kind", "kind of trigger", KIND, |s| {
@@ -81,34 +80,5 @@ impl Sheet<'_> {
             }
             None => name.ends_with("_on") && !name.starts_with("last") && value.is_present() && is_over(),
         }
-    }
-
-    /// The field by which the payload takes back what its kind says, as `status: "paid"` does for "fee_due".
-    pub fn voiding_field(&self) -> Option<&str> {
-        let is_news = |word: &str| !self.kind.contains(word);
-        let voids = |name: &str, value: Loose| match name.trim_start_matches("is_") {
-            "status" => value.text().is_some_and(|status| {
-                let mut words = status.split(['_', ' ']);
-                let is_whole = !phrases::mentions(status, &["not", "partial"]);
-                is_whole && words.any(|word| phrases::is_one_of(word, UNDOING) && is_news(&word.to_lowercase()))
-            }),
-            // "paid: 10000" is a part payment, and no flag.
-            name if VOIDING.contains(&name) => {
-                value.flag() == Some(true) && value.number().is_none_or(|one| one == 1.0) && is_news(name)
-            }
-            name if name.contains('_') && self.kind.ends_with(name) => value.flag() == Some(false),
-            name => {
-                let allows = phrases::mentions(name, &["share", "notify", "send"])
-                    && phrases::mentions(name, &["customer", "patient", "client"]);
-                allows && self.for_customer && value.flag() == Some(false)
-            }
-        };
-        // An order that is paid for is still ready; only a demand for money ends with its payment.
-        let is_demand = phrases::mentions(self.kind, &["due", "overdue", "unpaid", "outstanding"]);
-        let is_payment = |name: &str, value: Loose| {
-            name.ends_with("paid") || value.text().is_some_and(|status| phrases::mentions(status, &["paid", "settled"]))
-        };
-        let mut fields = self.payload.fields().filter(|(name, value)| is_demand || !is_payment(name, *value));
-        fields.find(|(name, value)| voids(name, *value)).map(|(name, _)| name)
     }
 }

@@ -17,6 +17,7 @@ pub(crate) mod phrases;
 mod standing;
 mod trigger;
 mod value;
+mod voiding;
 
 use std::sync::{LazyLock, OnceLock};
 

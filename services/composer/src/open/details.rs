@@ -64,7 +64,7 @@ pub fn of(
         let label = label_of(&item, counted);
         let against = yardsticks.iter().find(|(path, _)| *path == item.path);
         let against = against.and_then(|(_, given)| say("yardstick", given)).unwrap_or_default();
-        let given = present(grammar(&label, &item));
+        let given = present(grammar(&label, &item, wording));
         let sort = item.sort();
         if let Some(aside) = say(&format!("aside.{sort}"), &given).filter(|_| asides.len() < most_asides) {
             asides.push(aside);
@@ -159,6 +159,7 @@ pub fn label_of(item: &Item, counted: Option<&str>) -> String {
     let label = &item.label;
     match label.strip_suffix(" count") {
         Some(noun) if is_plural(noun) || is_participle(noun) => noun.to_owned(),
+        Some("waitlist") => "on the waitlist".to_owned(),
         Some(noun) if item.value.size() > Some(1.0) && !noun.ends_with(['s', 'y', 'h', 'f', 'l']) => format!("{noun}s"),
         _ if label == "count" => counted.filter(|noun| is_plural(noun)).unwrap_or(label).to_owned(),
         _ if item.value.day().is_some() => label.trim_end_matches(" at").trim_end_matches(" on").to_owned(),
@@ -167,7 +168,7 @@ pub fn label_of(item: &Item, counted: Option<&str>) -> String {
 }
 
 /// What the `detail.*` lines need to know of a field. In "orders delayed", the `noun` is "orders" and the `state` "delayed".
-fn grammar<'a>(label: &'a str, item: &'a Item) -> [(&'static str, Option<Value<'a>>); 9] {
+fn grammar<'a>(label: &'a str, item: &'a Item, wording: &Wording) -> [(&'static str, Option<Value<'a>>); 10] {
     let state = text::words(label).last().filter(|last| is_participle(last));
     // The word that a noun phrase is about: "fee" in "late fee per day".
     let head = text::words(label).take_while(|word| !["of", "per"].contains(word)).last();
@@ -175,6 +176,7 @@ fn grammar<'a>(label: &'a str, item: &'a Item) -> [(&'static str, Option<Value<'
         ("label", without(label, &[])),
         ("noun", without(label, &["left", "remaining", "on", "hand", "date", state.unwrap_or_default()])),
         ("head", head.map(Value::text)),
+        ("known", Value::when(item.sort() != "text" && head.is_some_and(|head| wording.knows(head)))),
         ("opener", text::words(label).next().map(Value::term)),
         ("last", item.label.rsplit(' ').next().map(Value::text)),
         ("state", state.map(Value::term)),

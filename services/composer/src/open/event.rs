@@ -32,10 +32,11 @@ const HAPPENINGS: &[&str] = &[
     "complete", "upcoming", "reminder", "alert", "soon", "hike", "increase", "follow", "today", "tomorrow", "unpaid",
     "nearby", "remaining", "start", "feedback", "dip", "lapsing", "revision", "notice", "warning", "summary", "nudge",
     "deadline", "filling", "resuming", "found", "mismatch", "moved", "closure", "nearing", "rise", "rising", "shutdown",
-    "discrepancy",
+    "discrepancy", "variance", "escalation",
 ];
 /// Words that go after "is", as a past participle does.
-const STATES: &[&str] = &["high", "absent", "incomplete", "open", "down", "offline", "missing", "broken", "late"];
+const STATES: &[&str] =
+    &["high", "absent", "incomplete", "open", "down", "offline", "missing", "broken", "late", "short"];
 #[rustfmt::skip]
 const FILLER: &[&str] = &[
     "new", "customer", "merchant", "is", "up", "back", "in", "for", "update", "post", "weather", "local", "near", "hit",
@@ -155,7 +156,7 @@ fn split(kind: &str) -> (Vec<&str>, Option<&str>) {
         words.truncate(words.len() - 2);
     }
     // In "filter_change_due", the change is what is due.
-    if words.len() > 1 && words.pop_if(|last| *last == "due").is_some() {
+    if words.len() > 1 && words.pop_if(|last| ["due", "overdue"].contains(last)).is_some() {
         return (words, state);
     }
     // "planned_power_cut" leads with what happened. In "abandoned_bookings" the first word is part of the name.
@@ -222,7 +223,7 @@ fn subject<'i, 'a>(items: &'i [Item<'a>], nouns: &[&str]) -> Option<&'i Item<'a>
 fn main_date<'i, 'a>(items: &'i [Item<'a>], kind: &str) -> Option<&'i Item<'a>> {
     let stems: &[&str] = match () {
         () if mentions(kind, &["expir", "ending", "lapsing"]) => {
-            &["expir", "end", "valid", "due", "laps", "best", "sell"]
+            &["expir", "end", "valid", "due", "laps", "best", "sell", "release", "until", "till", "delet"]
         }
         () if mentions(kind, &["due", "overdue", "unpaid"]) => &["due", "deadline"],
         () if mentions(kind, &["launch", "chang", "hike", "increase", "start", "revis", "rise"]) => {

@@ -41,7 +41,7 @@ pub fn open(library: &Library, situation: &Situation, case: &Case, plain: bool) 
     let mut drafts = Vec::new();
     let (mut own, mut owners) = (Sheet::new(situation, case), None);
     if let Some(field) = own.voiding_field() {
-        return hold(&format!("the payload's `{field}` says that the event does not stand"));
+        return hold(&format!("the payload's `{field}` says that this message should not go"));
     }
     for playbook in library.playbooks.for_kind(kind, case.is_for_customer()) {
         let to_owner = playbook.reader == Reader::OwnerInstead;

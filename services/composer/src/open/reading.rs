@@ -94,11 +94,8 @@ fn adds_something(item: &Item, reads: &Reads, sheet: &Sheet) -> bool {
     let is_fact = |fact: &str| text.is_some() && sheet.get(fact).is_some_and(|known| known.as_text() == text);
     let is_over = item.value.day().is_some_and(|day| Some(day) <= sheet.today())
         && !item.is_labelled(&["by", "due", "until", "next", "oldest"]);
-    // "shift: evening".
-    let is_bare_term = text.is_some_and(|text| text.bytes().all(|byte| byte.is_ascii_lowercase()))
-        && !item.is_labelled(&["reason", "cause"]);
     !["business", "city", "locality", "name"].into_iter().any(is_fact)
-        && (reads.event || !(is_over || is_bare_term || is_fact("dependant")))
+        && (reads.event || !(is_over || is_fact("dependant")))
 }
 
 pub(super) fn take<'a>(items: &mut Vec<Item<'a>>, is_wanted: impl Fn(&Item) -> bool) -> Option<Item<'a>> {

@@ -234,7 +234,7 @@ fn a_familiar_kind_keeps_what_its_payload_adds() {
 #[test]
 fn takings_are_money_and_a_receipt_is_no_demand() {
     let day = json!({"net_sales": 31240, "cash": 9100, "upi": 22140, "total_orders": 118});
-    Scene::owner("day_end_summary", day).says(&["₹31,240", "₹22,140", "118 total orders", "your books"]);
+    Scene::owner("day_end_summary", day).says(&["₹31,240", "₹22,140", "118 orders", "your books"]);
     let receipt = json!({"amount": 2000, "balance_fee": 4000, "next_due_date": "2026-07-01"});
     Scene::customer("Fee.Received", receipt).says(&["₹2,000 has been received", "₹4,000 remains", "due on 1 Jul"]);
 }
@@ -312,4 +312,26 @@ fn a_field_that_turns_an_event_round_stops_its_playbook() {
 fn a_small_rate_in_percent_is_not_multiplied() {
     Scene::owner("loan_offer", json!({"interest_rate_pct": 2.25, "tenure_years": 1})).says(&["2.25%", "1 year."]);
     Scene::customer("birthday", json!({"discount_percent": 2})).says(&[" 2% off"]);
+}
+
+#[test]
+fn a_payload_that_says_to_leave_the_reader_alone_is_held() {
+    for (scene, field) in [
+        (Scene::owner("loan_offer", json!({"limit_inr": 90000, "merchant_opted_out": true})), "merchant_opted_out"),
+        (Scene::owner("payment_received", json!({"amount": 100, "livemode": false})), "livemode"),
+        (Scene::customer("birthday", json!({"do_not_contact": "Y"})), "do_not_contact"),
+        (Scene::customer("anniversary_offer", json!({"crm_note": "He passed away in May"})), "crm_note"),
+        (Scene::customer("score_changed", json!({"new_score": 38, "visibility": "internal"})), "visibility"),
+        (Scene::customer("order_ready", json!({"item": "retainers", "status": "COLLECTED"})), "status"),
+        (Scene::customer("quote_followup", json!({"quote_status": "declined"})), "quote_status"),
+    ] {
+        assert!(scene.opening().held_back.contains(field), "{field}: {:?}", scene.opening());
+    }
+    Scene::owner("list_report", json!({"customer_opted_out": true, "contacts": 412})).says(&["412"]);
+    Scene::customer("order_ready", json!({"item": "retainers", "refund_status": "cancelled"})).says(&["ready"]);
+}
+
+#[test]
+fn only_a_cold_store_gets_advice_on_spoilt_stock() {
+    Scene::owner("motor_temp_alarm", json!({"temp_c": 94})).says(&["94°C"]).omits(&["cold"]);
 }

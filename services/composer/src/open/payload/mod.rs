@@ -20,7 +20,7 @@ const LONGEST_ENTRY: usize = 70;
 const OF_THE_OBJECT: &[&str] =
     &["name", "title", "label", "value", "amount", "price", "date", "count", "type", "number"];
 /// Objects whose name says how to take each of their fields.
-const SIDES: &[&str] = &["before", "after", "old", "new", "previous", "current", "last"];
+const SIDES: &[&str] = &["before", "after", "old", "new", "previous", "current", "last", "topup"];
 /// Words of the figure that a stock must stay above.
 const LEVELS: &[&str] = &["reorder", "min", "minimum", "threshold"];
 
@@ -75,7 +75,11 @@ pub fn items<'a>(wording: &Wording, sheet: &Sheet<'a>) -> Vec<Item<'a>> {
 fn inside<'a>(sheet: &Sheet, name: &str, path: &str, object: Loose<'a>) -> Vec<Item<'a>> {
     let read = |(inner, value): (&str, Loose<'a>)| {
         let is_own = is_one_of(inner.trim_end_matches("_inr"), OF_THE_OBJECT) || has(name, SIDES);
-        let key = if is_own { format!("{name}_{inner}") } else { inner.to_owned() };
+        let key = match () {
+            () if is_own => format!("{name}_{inner}"),
+            () if SIDES.contains(&inner) => format!("{inner}_{name}"),
+            () => inner.to_owned(),
+        };
         item(sheet, object, &key, format!("{path}.{inner}"), value)
     };
     speakable::fields(sheet, object).filter_map(read).collect()

@@ -16,7 +16,7 @@ const MACHINERY: &[&str] = &[
     "id", "ids", "uuid", "url", "link", "href", "placeholder", "category", "slug", "template", "prompt", "version",
     "debug", "currency", "unit", "timezone", "tz", "lang", "locale", "scope", "urgency", "priority", "cta",
     "confidence", "lat", "lng", "ip", "mac", "serial", "sku", "rssi", "ms", "trace", "hash", "entity", "livemode",
-    "gateway", "internal", "firmware", "checksum", "cursor", "consent", "assumed", "feed", "http", "feeder",
+    "gateway", "internal", "firmware", "checksum", "cursor", "consent", "assumed", "feed", "http", "feeder", "fmt", "rrn",
 ];
 const STAMPS: &[&str] = &["detected", "created", "updated", "generated", "posted", "logged", "fetched", "triggered"];
 /// Words of fields that belong in no message, whoever reads it.
@@ -47,7 +47,7 @@ const PRINTED: &[&str] = &[
 pub fn fields<'a>(sheet: &Sheet, object: Loose<'a>) -> impl Iterator<Item = (&'a str, Loose<'a>)> + use<'a> {
     let for_customer = sheet.is_for_customer();
     let kind = sheet.situation.trigger().kind();
-    let gives_instructions = mentions(kind, &["instruction", "aftercare", "recall", "prep"]);
+    let gives_instructions = mentions(kind, &["instruction", "aftercare", "recall", "prep", "safety"]);
     let is_medical = mentions(kind, &["lab", "report", "scan", "sample"]);
     let is_about_suggestion = mentions(kind, &["suggest", "edit"]);
     let offers_times = for_customer && !sheet.slots().is_empty();
@@ -119,7 +119,8 @@ fn is_private(key: &str, value: Loose, object: Loose) -> bool {
         && !has(key, &["extra", "additional"])
         && (!text::words(key).all(|word| COST_TO_THEM.contains(&word))
             || object.fields().any(|(other, _)| other != key && has(other, CHARGED)));
-    let is_wage = has(key, &["payout", "salary", "wage", "incentive"]) && text::words(key).count() > 1;
+    let is_wage =
+        has(key, &["payout", "salary", "wage", "incentive"]) && text::words(key).count() > 1 && !has(key, &["your"]);
     let is_bargaining_room = has(key, &["floor", "max", "maximum", "ceiling", "lowest", "purchase", "buying"])
         && has(key, &["price", "discount", "rate", "compensation", "refund", "approved", "authorised", "goodwill"]);
     let is_someone_else =

@@ -15,26 +15,26 @@ const MONEY: &[&str] = &[
     "charges", "refund", "deposit", "premium", "payout", "budget", "dues", "salary", "cashback", "bill", "fare", "tax",
     "estimate", "quote", "advance", "outstanding", "spend", "spent", "emi", "debit", "deduction", "tariff", "topup",
     "money", "payable", "cash", "credit", "compensation", "labour", "cod", "itc", "emd", "billed", "capital",
-    "deductible", "pays",
+    "deductible", "pays", "sum", "deducted", "advances", "wages", "contribution", "freight", "quoted", "duty",
 ];
 /// Stems of kinds in which a large figure under one of the `SUMS` is money.
 #[rustfmt::skip]
 const MONEY_KINDS: &[&str] = &[
     "price", "pay", "settle", "remit", "wallet", "cash", "fee", "bill", "invoice", "refund", "dues", "rate", "tariff",
     "autopay", "mandate", "upgrade", "instal", "emi", "sales", "claim", "estimate", "khata", "udhaar", "fare", "cart",
-    "checkout", "deposit", "charge", "receivable", "credit",
+    "checkout", "deposit", "charge", "receivable", "credit", "rent", "sold",
 ];
 #[rustfmt::skip]
 const SUMS: &[&str] = &[
     "total", "gross", "net", "paid", "rate", "target", "per", "extra", "previous", "current", "old", "new", "min",
     "required", "limit", "threshold", "daily", "share", "purchases", "due", "billing", "sales", "discounts", "upi",
-    "card", "achieved", "was", "now",
+    "card", "achieved", "was", "now", "last", "for", "revised",
 ];
 /// Under these, a figure is money only in a kind about money, since goods are received and remain too.
 #[rustfmt::skip]
 const LOOSE_SUMS: &[&str] = &[
     "claimed", "approved", "received", "remaining", "waived", "bonus", "variance", "payment", "saved", "collected",
-    "refunded",
+    "refunded", "deposited",
 ];
 const SMALLEST_SUM: f64 = 101.0;
 const RUPEES: &[&str] = &["inr", "rs", "rupees"];
@@ -42,13 +42,13 @@ const PERCENT: &[&str] = &["pct", "percent", "percentage", "yoy", "ratio"];
 /// Under these, a number below one is a fraction.
 const FRACTIONS: &[&str] = &["rate", "delta", "change", "growth", "drop", "occupancy", "discount", "ctr", "share"];
 const COUNTS: &[&str] =
-    &["count", "n", "num", "qty", "quantity", "items", "units", "orders", "customers", "points", "score"];
+    &["count", "n", "num", "qty", "quantity", "items", "units", "orders", "customers", "points", "credits", "score"];
 /// Amounts that a `unit` field beside them describes.
 const STOCKS: &[&str] = &["stock", "qty", "quantity", "level", "left", "hand"];
 /// Last words of numbers that are names, and so take no commas.
 #[rustfmt::skip]
 const REFERENCES: &[&str] = &[
-    "no", "number", "code", "ref", "pincode", "year", "period", "pnr", "awb", "utr", "last4", "ends", "ending",
+    "no", "number", "code", "ref", "pincode", "year", "period", "pnr", "awb", "utr", "last4", "ends", "ending", "tail",
 ];
 const CHECKS: &[&str] = &["approved", "authorised", "authorized", "signed", "insured", "affected", "found", "eligible"];
 /// Words that only give a field's type.
@@ -142,8 +142,9 @@ fn span_of(word: &str) -> Option<(u16, &'static str)> {
 fn unit_of(key: &str) -> Option<&'static str> {
     // In "price_per_kg" the unit is not the number's own.
     let measured = if key.starts_with("per_") { "" } else { key.split("_per_").next().unwrap_or(key) };
-    // Nor is it in "over_60_days_amount".
-    let measured = if measured.ends_with("_amount") { "" } else { measured };
+    // Nor is it in "held_over_60_days".
+    let has_own_figure = text::words(measured).any(|word| word.bytes().all(|byte| byte.is_ascii_digit()));
+    let measured = if has_own_figure { "" } else { measured };
     // A leading "min" is a minimum.
     let is_unit = |(name, _): &&(&str, &str)| has(measured, &[name]) && (*name != "min" || key.ends_with("_min"));
     UNITS.iter().find(is_unit).map(|(_, unit)| *unit)
@@ -170,8 +171,14 @@ fn read_number<'a>(field: &Field, value: Loose<'a>, number: f64) -> Option<Typed
         () if has(key, PERCENT) || written.ends_with('%') => fields::percent_named(key, value)?,
         () if has(key, RUPEES) || written.starts_with(['₹', 'R', 'I']) => fields::money(value)?,
         () if unit.is_some() => return Some((Value::Number(number), unit)),
-        () if has(key, FRACTIONS) && number.abs() < 1.0 => Value::Percent(number),
+        () if has(key, FRACTIONS) && number.abs() < 1.0 && (number != 0.0 || !has(key, MONEY)) => {
+            Value::Percent(number)
+        }
         () if has(key, &["estimate"]) && has(field.kind, &["count"]) => Value::Number(number),
+        // "topup_lessons: 5".
+        () if number < SMALLEST_SUM && is_plural(last) && !is_one_of(last, MONEY) && !has(key, &["per", "for"]) => {
+            Value::Number(number)
+        }
         () if key.ends_with("balance") && field.counts_points() => Value::Number(number),
         () if key == "reward" && has(field.kind, &["credited", "cashback"]) && !field.counts_points() => {
             fields::money(value)?
@@ -192,10 +199,9 @@ pub fn label(key: &str, unit: Option<&str>) -> String {
     let spelt = words.map(|word| match word {
         "no" | "id" if key.ends_with(word) => "number".into(),
         "n" => "count".into(),
-        "last4" => "ending".into(),
+        "last4" | "tail" => "ending".into(),
         "qty" => "quantity".into(),
         "avg" => "average".into(),
-        "dep" => "departure".into(),
         "temp" => "temperature".into(),
         "min" => "minimum".into(),
         "max" => "maximum".into(),
