@@ -7,6 +7,7 @@ mod times;
 
 use jiff::civil::Date;
 
+pub use self::names::spelt_out;
 use crate::{Json, Loose, json::Member};
 
 /// Objects that only wrap the real fields.
@@ -17,7 +18,7 @@ pub fn decoded(mut context: Json) -> Json {
     let Json::Object(members) = &mut context else { return context };
     for (name, value) in members {
         match (name.as_str(), value.as_str()) {
-            ("kind" | "type", Some(kind)) => *value = Json::String(names::spelt_out(kind).into()),
+            ("kind" | "type", Some(kind)) => *value = Json::String(spelt_out(kind).into()),
             ("payload", text) => {
                 let inside_text = text.map(|text| Json::parse(text.as_bytes())).filter(Json::is_object);
                 *value = plain(inside_text.unwrap_or_else(|| std::mem::take(value)));
@@ -51,7 +52,7 @@ fn list(items: Vec<Json>) -> Json {
 fn object(members: Vec<Member>) -> Json {
     let (mut unwrapped, mut own) = (Vec::new(), Vec::with_capacity(members.len()));
     for (name, value) in members {
-        match times::plain(names::spelt_out(&name), plain(value)) {
+        match times::plain(spelt_out(&name), plain(value)) {
             (name, Json::Object(inner)) if ENVELOPES.contains(&name.as_str()) => unwrapped.extend(inner),
             member => own.push(member),
         }

@@ -6,7 +6,7 @@ use crate::text;
 const SHORT_FORMS: &[(&str, &str)] = &[
     ("acct", "account"), ("amt", "amount"), ("bal", "balance"), ("biz", "business"), ("ccy", "currency"),
     ("chg", "charge"), ("chq", "cheque"), ("cnt", "count"), ("curr", "current"), ("dept", "department"),
-    ("desc", "description"), ("diff", "difference"), ("doc", "document"), ("docs", "documents"),
+    ("desc", "description"), ("diff", "difference"), ("docs", "documents"),
     ("doj", "journey_date"), ("dt", "date"), ("edd", "expected_date"), ("est", "estimated"), ("frm", "from"),
     ("gms", "grams"), ("incl", "including"), ("inst", "instalment"), ("msg", "message"), ("mtr", "metres"),
     ("odo", "odometer"), ("param", "parameter"), ("prem", "premium"), ("prev", "previous"), ("pts", "points"),

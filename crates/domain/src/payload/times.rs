@@ -12,7 +12,7 @@ use crate::{Json, Loose, dates, json::Member};
 #[rustfmt::skip]
 const TIMES: &[&str] = &[
     "at", "on", "by", "ts", "time", "timestamp", "date", "epoch", "from", "until", "till", "since", "expiry", "expires",
-    "deadline", "due",
+    "deadline", "due", "start", "starts", "end", "ends", "opens", "closes", "when", "eta",
 ];
 const ENCODINGS: [&str; 6] = ["_ms", "_seconds", "_sec", "_epoch", "_unix", "_hhmm"];
 /// Day first, as in India.

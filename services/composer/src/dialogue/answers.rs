@@ -20,7 +20,7 @@ use crate::{
 const FROM_RECORDS: &str =
     "They asked a question that the records answer. Answering it, then returning to the one ask.";
 /// A question about a sum that names nothing but these is about the trigger's own.
-const OF_A_BILL: &[&str] = &["owe", "due", "left", "pending", "balance", "outstanding", "remain"];
+const OF_A_BILL: &[&str] = &["owe", "pay", "due", "left", "pending", "balance", "outstanding", "remain"];
 
 impl<'a> Turn<'a> {
     pub(super) fn answer(&mut self) -> Option<Move> {
@@ -127,7 +127,8 @@ impl<'a> Turn<'a> {
         let is_about_the_ask = subjects.is_empty() || matches!(self.work(), Work::Renewal | Work::Registration);
         let named = self.sheet.text("service").is_some_and(|service| shared(&service, &subjects) > 0);
         let is_about_the_bill = subjects.iter().all(|subject| mentions(subject, OF_A_BILL));
-        let is_about_the_event = is_about_the_bill && matches!(self.work(), Work::Checklist | Work::CallBack);
+        let is_about_the_event =
+            is_about_the_bill && matches!(self.work(), Work::Checklist | Work::CallBack | Work::Confirmation);
         (is_about_the_event.then(|| self.tell(self.particulars(is_sum))).flatten())
             .or_else(|| (is_about_the_ask || named).then(|| self.say("answer.price", FROM_RECORDS))?)
             .or_else(|| self.retrieve(|text| text.contains(['₹', '%']) || mentions(text, &["free", "rs"])))

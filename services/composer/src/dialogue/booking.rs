@@ -1,6 +1,7 @@
 //! A customer's side: visits, confirmations and orders. Only an offered time that is still free is ever requested.
 
 use vera_domain::dates;
+use vera_domain::text::OPENER_LIMIT;
 use vera_proto::{Intent, Move, Slot, Stage, TaskKind, Work};
 
 use super::{
@@ -133,6 +134,18 @@ impl Turn<'_> {
     }
 
     fn customer_declines(&mut self) -> Option<Move> {
+        if self.work() == Work::Confirmation
+            && self.stage() == Stage::Proposed
+            && self.fill("customer.not_agreed", OPENER_LIMIT).is_some()
+        {
+            let about = self.proposal().subject.clone();
+            self.pass_on(TaskKind::Handoff, &format!("The customer said no ({about}). Ask what they would like"));
+            self.enter(Stage::Closed);
+            return self.say(
+                "customer.not_agreed",
+                "They said no to a notice. A person takes it up, and nothing is called off.",
+            );
+        }
         // Something already arranged has to be called off by a person.
         if self.work() == Work::Confirmation && self.stage() != Stage::Closed {
             self.enter(Stage::Requested);

@@ -14,14 +14,25 @@ const TERMS: &[&str] = &["interest", "fee", "commission", "discount", "tax", "gs
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Field {
-    Text(Vec<String>),
-    Number(Vec<String>),
-    Money(Vec<String>),
-    Percent(Vec<String>),
-    Date(Vec<String>),
-    Time(Vec<String>),
-    List(Vec<String>),
-    Flag(Vec<String>),
+    Text(Names),
+    Number(Names),
+    Money(Names),
+    Percent(Names),
+    Date(Names),
+    Time(Names),
+    List(Names),
+    Flag(Names),
+}
+
+/// In plain form, as a payload's are, so that a file may write "dueDt" as its sender does.
+#[derive(Clone, Deserialize)]
+#[serde(from = "Vec<String>")]
+pub struct Names(Vec<String>);
+
+impl From<Vec<String>> for Names {
+    fn from(paths: Vec<String>) -> Self {
+        Self(paths.iter().map(|path| phrases::in_plain_form(path, ".")).collect())
+    }
 }
 
 impl Field {
@@ -44,7 +55,7 @@ impl Field {
             Self::List(names) => (names, |_, value| list(value)),
             Self::Flag(names) => (names, |_, value| Value::when(value.flag()?)),
         };
-        names.iter().find_map(|name| Some((name.as_str(), read(name, name.split('.').fold(payload, Loose::get))?)))
+        names.0.iter().find_map(|name| Some((name.as_str(), read(name, name.split('.').fold(payload, Loose::get))?)))
     }
 }
 

@@ -9,8 +9,8 @@ const KIND: &str = "trigger.kind";
 #[rustfmt::skip]
 const TAILS: &[&str] = &[
     "_alert", "_notice", "_summary", "_update", "_nudge", "_detected", "_identified", "_flagged", "_reported",
-    "_for_pickup", "_for_collection", "_piling_up", "_after_hours", "_digest", "_by_customer",
-    "_by_client", "_by_patient", "_by_guest", "_by_merchant",
+    "_for_pickup", "_for_collection", "_piling_up", "_after_hours", "_digest", "_rollup", "_by_customer",
+    "_on_profile", "_on_listing", "_by_business", "_by_client", "_by_patient", "_by_guest", "_by_merchant",
 ];
 /// Words that say an event is off or over.
 #[rustfmt::skip]

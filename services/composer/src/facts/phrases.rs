@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use jiff::civil::Date;
-use vera_domain::text;
+use vera_domain::{payload, text};
 
 use super::value::{MONTHS, WEEKDAYS};
 
@@ -102,6 +102,11 @@ pub fn humanise(key: &str) -> Cow<'_, str> {
         phrase.push_str(&word);
     }
     phrase.into()
+}
+
+/// A name from a wording file as a trigger would have it, with its separators kept.
+pub fn in_plain_form(name: &str, separator: &str) -> String {
+    name.split(separator).map(payload::spelt_out).collect::<Vec<_>>().join(separator)
 }
 
 fn is_period(word: &str) -> bool {

@@ -40,7 +40,7 @@ const STATES: &[&str] =
 #[rustfmt::skip]
 const FILLER: &[&str] = &[
     "new", "customer", "merchant", "is", "up", "back", "in", "for", "update", "post", "weather", "local", "near", "hit",
-    "to", "about", "unusually",
+    "to", "about", "unusually", "validity",
 ];
 
 /// Words that make a kind more than a heap of nouns.

@@ -15,7 +15,7 @@ use super::{
     templates::Templates,
 };
 use crate::{
-    facts::Sheet,
+    facts::{Sheet, phrases},
     wording::{Conditions, File, OneOrMore, Pattern, RawVariant, Scope, Variant, Wording},
 };
 
@@ -210,9 +210,12 @@ impl RawPlaybook {
             let angles = names.iter().map(place).collect::<Result<_, _>>()?;
             Ok(Lead { text: variant!(raw).compile(scope)?, why: raw.why.clone(), angles })
         };
+        // "@follow_up" is the composer's own.
+        let plain =
+            |kind: &String| if kind.starts_with('@') { kind.clone() } else { phrases::in_plain_form(kind, "*") };
         Ok(Playbook {
             version: scope.version(),
-            kinds: self.kinds.get_ref().clone(),
+            kinds: self.kinds.get_ref().iter().map(plain).collect(),
             reader: self.reader,
             when: Conditions::parse(&self.when, scope)?,
             hold: self.hold.clone(),

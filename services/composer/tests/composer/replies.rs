@@ -244,3 +244,13 @@ fn a_customer_is_told_their_own_sums_and_no_others() {
     assert!(!receipt().answer("how much is an implant?").contains("₹4,000"));
     assert!(!receipt().answer("thanks").contains("YES"));
 }
+
+#[test]
+fn a_no_to_a_notice_cancels_nothing() {
+    let on_its_way = || Scene::customer("out_for_delivery", json!({"rider": "Imran", "cod_amount": 950})).opened();
+    assert!(on_its_way().answer("how much do I pay?").contains("₹950"));
+    let declined = format!("{:?}", on_its_way().hear("no"));
+    assert!(declined.contains("Ask what they would like") && !declined.contains("Withdraw"), "{declined}");
+    let visit = format!("{:?}", Scene::customer("appointment_tomorrow", json!({})).opened().hear("no"));
+    assert!(visit.contains("Withdraw"), "{visit}");
+}

@@ -11,7 +11,7 @@ fn fields_are_read_by_name_type_and_unit() {
         (
             "trade_permit_expiring",
             json!({"permit": "signage permit", "expires_on": "21/06/2026", "late_fee_inr": "1,50,000"}),
-            &["your signage permit runs out on 21 Jun", "late fee is ₹1,50,000"][..],
+            &["your trade permit (signage permit) runs out on 21 Jun", "late fee is ₹1,50,000"][..],
         ),
         (
             "stock_low",

@@ -140,6 +140,14 @@ fn every_exported_template_has_a_sample_for_each_variable() {
 }
 
 #[test]
+fn a_file_may_spell_kinds_and_fields_as_the_sender_does() {
+    let theirs = LIFT.replace("lift_*", "LiftTxn*").replace(r#"["floor", "level"]"#, r#"["currFloor"]"#);
+    let scene = Scene::owner("lift_transaction_stuck", json!({"current_floor": 3}));
+    let opening = scene.opening_from(&composer(&overriding(&folder(&theirs))).unwrap());
+    assert!(opening.drafts[0].body.contains("the lift to floor 3 is out"), "{opening:?}");
+}
+
+#[test]
 fn no_built_in_file_replaces_a_name_from_another() {
     let mut names = HashSet::new();
     let folders = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/wording")).unwrap();

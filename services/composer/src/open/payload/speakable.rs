@@ -47,7 +47,7 @@ const PRINTED: &[&str] = &[
 pub fn fields<'a>(sheet: &Sheet, object: Loose<'a>) -> impl Iterator<Item = (&'a str, Loose<'a>)> + use<'a> {
     let for_customer = sheet.is_for_customer();
     let kind = sheet.situation.trigger().kind();
-    let gives_instructions = mentions(kind, &["instruction", "aftercare", "recall", "prep", "safety"]);
+    let gives_instructions = mentions(kind, &["instruction", "aftercare", "recall", "prep", "safety", "advisory"]);
     let is_medical = mentions(kind, &["lab", "report", "scan", "sample"]);
     let is_about_suggestion = mentions(kind, &["suggest", "edit"]);
     let offers_times = for_customer && !sheet.slots().is_empty();
@@ -79,8 +79,8 @@ fn is_machinery(key: &str, value: Loose) -> bool {
     // "unit_price" is no unit, and nor is a "unit" with a name such as "Freezer 2".
     let is_unit = key == "unit" && !value.text().is_some_and(|name| name.contains(' '));
     // Nor are "id_required" and "sku_count" for machines.
-    let is_for_people =
-        has(key, &["required", "needed", "proof", "count", "name", "valid"]) && !has(key, &["internal", "template"]);
+    let is_for_people = has(key, &["required", "needed", "proof", "count", "name", "valid", "prefix"])
+        && !has(key, &["internal", "template"]);
     let is_listed =
         !is_for_people && text::words(key).any(|word| MACHINERY.contains(&word) && (word != "unit" || is_unit));
     // When a program noticed something is no news.

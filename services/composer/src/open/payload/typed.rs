@@ -16,6 +16,7 @@ const MONEY: &[&str] = &[
     "estimate", "quote", "advance", "outstanding", "spend", "spent", "emi", "debit", "deduction", "tariff", "topup",
     "money", "payable", "cash", "credit", "compensation", "labour", "cod", "itc", "emd", "billed", "capital",
     "deductible", "pays", "sum", "deducted", "advances", "wages", "contribution", "freight", "quoted", "duty",
+    "grant", "subsidy", "liability", "valuation",
 ];
 /// Stems of kinds in which a large figure under one of the `SUMS` is money.
 #[rustfmt::skip]
