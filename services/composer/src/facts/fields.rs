@@ -61,7 +61,14 @@ impl Field {
 
 /// Whether a payload field holds times on offer.
 pub fn is_slots(name: &str, value: Loose) -> bool {
-    let are_times = || value.items().all(|item| date_of(item).is_some() || item.get("label").is_present());
+    let has_hour = |text: &str| text.contains(':') || ["am", "pm", "AM", "PM"].iter().any(|half| text.ends_with(half));
+    let names_a_day = |text: &str| text::words(text).any(|word| word.len() == 3 && month_of(word).is_some());
+    let is_time = |item: Loose| {
+        item.0.is_object()
+            || date_of(item).is_some()
+            || item.text().is_some_and(|text| has_hour(text) || names_a_day(text))
+    };
+    let are_times = || value.items().any(is_time);
     (name.contains("slot") || ((name.ends_with("_options") || name == "alternatives") && are_times()))
         && !phrases::mentions(name, &["prefer", "old", "previous", "original", "earlier", "missed", "taken"])
         && value.is_present()

@@ -23,7 +23,7 @@ const SUBJECTS: &[&str] = &[
     "product title", "part description", "ingredient", "SKU",
 ];
 const HEADLINES: &[&str] =
-    &["headline", "summary", "message", "description", "alert", "notice", "news", "title", "rule", "event", "advisory"];
+    &["headline", "summary", "message", "description", "alert", "notice", "news", "title", "rule", "event"];
 /// Stems of the words of a kind that say what happened, as against to what. The line `event` puts them into words.
 #[rustfmt::skip]
 const HAPPENINGS: &[&str] = &[

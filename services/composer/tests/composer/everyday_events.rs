@@ -335,3 +335,10 @@ fn a_payload_that_says_to_leave_the_reader_alone_is_held() {
 fn only_a_cold_store_gets_advice_on_spoilt_stock() {
     Scene::owner("motor_temp_alarm", json!({"temp_c": 94})).says(&["94°C"]).omits(&["cold"]);
 }
+
+#[test]
+fn times_on_offer_may_be_plain_words_and_advice_does_not_hide_its_event() {
+    Scene::customer("trial_followup", json!({"next_session_options": ["Sat 13 Jun, 11am"]})).says(&["13 Jun, 11am"]);
+    let warning = json!({"advisory": "cover any stock that is kept outside", "date": "2026-06-09"});
+    Scene::owner("rain_warning", warning).says(&["rain warning", "cover any stock"]);
+}
