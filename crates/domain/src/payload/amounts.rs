@@ -1,12 +1,18 @@
 //! Numbers in everyday units. Money is in rupees, or keeps the code of its currency.
 
+use std::collections::HashSet;
+
 use super::names::has;
 use crate::{Json, Loose, json::Member};
 
 /// Words of the numbers that a `currency` or a `unit` beside them describes.
-const AMOUNTS: &[&str] = &["amount", "value", "price", "total", "fee", "balance", "cost", "charge", "refund", "budget"];
-/// Words that make one of those something other than money.
-const NOT_MONEY: &[&str] = &["inr", "rs", "pct", "percent", "count", "items", "orders", "days", "number", "id", "rate"];
+#[rustfmt::skip]
+const AMOUNTS: &[&str] = &[
+    "amount", "value", "price", "total", "fee", "fees", "balance", "cost", "charge", "charges", "refund", "budget",
+    "deposit", "rent", "fare", "tax", "premium", "dues",
+];
+/// Words that make one of those something other than money, as any other plural does.
+const NOT_MONEY: &[&str] = &["inr", "pct", "percent", "count", "qty", "quantity", "kg", "number", "no", "id", "rate"];
 const CURRENCIES: &[&str] = &["usd", "eur", "gbp", "aed", "sgd", "thb", "aud", "cad", "npr", "jpy"];
 /// Fractions of a currency, and how many make one.
 #[rustfmt::skip]
@@ -35,11 +41,11 @@ pub fn plain(mut object: Json) -> Json {
     if changes.is_empty() {
         return object;
     }
-    let units: Vec<String> = changes.iter().map(|(_, (name, _))| format!("{name}_unit")).collect();
+    let units: HashSet<String> = changes.iter().map(|(_, (name, _))| format!("{name}_unit")).collect();
     for (place, member) in changes {
         members[place] = member;
     }
-    members.retain(|(name, _)| !units.iter().any(|unit| unit == name));
+    members.retain(|(name, _)| !units.contains(name.as_str()));
     Json::object(std::mem::take(members))
 }
 
@@ -56,7 +62,7 @@ fn restated(name: &str, value: Loose, beside: Loose) -> Option<Member> {
             None => Some(([stem, "_inr"].concat().into(), Json::number(number / parts))),
         };
     }
-    if !has(name, AMOUNTS) || has(name, NOT_MONEY) {
+    if !is_amount(name) {
         return rescaled(name, number);
     }
     if let Some((stem, code)) = CURRENCIES.iter().find_map(|code| Some((stem(name, code)?, code))) {
@@ -80,6 +86,12 @@ fn rescaled(name: &str, number: f64) -> Option<Member> {
     let number = if *times > 1.0 { (number * times).round() } else { number / per };
     let name = [stem, if has(stem, CROWDS) { "" } else { plain }].concat();
     (*plain != "_minutes" || number.fract() == 0.0).then(|| (name.into(), Json::number(number)))
+}
+
+fn is_amount(name: &str) -> bool {
+    let is_other_plural =
+        |word: &str| word.ends_with('s') && !word.ends_with("ss") && !word.ends_with("us") && !AMOUNTS.contains(&word);
+    has(name, AMOUNTS) && !has(name, NOT_MONEY) && !name.split('_').any(is_other_plural)
 }
 
 fn stem<'n>(name: &'n str, ending: &str) -> Option<&'n str> {

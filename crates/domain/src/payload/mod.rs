@@ -137,8 +137,9 @@ mod tests {
         assert_eq!(read(json!({"budget_micros": 240_000_000})), json!({"budget_inr": 240.0}));
         assert_eq!(read(json!({"late_fee": 60000, "late_fee_unit": "paise"})), json!({"late_fee": "₹600"}));
         assert_eq!(read(json!({"price_usd": 12, "views_gbp": 40})), json!({"price": "USD 12", "views_gbp": 40}));
-        let abroad = json!({"currency": "EUR", "amount_minor": 1250, "bank_fee": 2, "tax_inr": 90, "items": 3});
-        let kept = json!({"currency": "EUR", "amount": "EUR 12.5", "bank_fee": "EUR 2", "tax_inr": 90, "items": 3});
+        let abroad = json!({"currency": "EUR", "amount_minor": 1250, "bank_fee": 2, "tax_inr": 90, "total_seats": 3});
+        let kept =
+            json!({"currency": "EUR", "amount": "EUR 12.5", "bank_fee": "EUR 2", "tax_inr": 90, "total_seats": 3});
         assert_eq!(read(abroad), kept);
     }
 

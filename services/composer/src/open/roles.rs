@@ -51,7 +51,9 @@ impl Role {
                 ("value", Some(item.value.borrowed())),
             ];
             let is_reference = |word: &str| REFERENCES.contains(&word) && !test.name(word);
-            test.hold(sheet, &present(given)) && !text::words(&item.label).any(is_reference)
+            // A flag has no words, so it would leave a hole in the sentence.
+            let is_silent = item.value == Value::Yes && !test.name("flag");
+            test.hold(sheet, &present(given)) && !is_silent && !text::words(&item.label).any(is_reference)
         };
         self.0.iter().find_map(|test| take(items, |item| passes(test, item)))
     }
@@ -86,7 +88,7 @@ impl Reads {
             let Some(item) = role.take(items, sheet) else { continue };
             let label = details::label_of(&item, None);
             let noun = text::words(&label).find(|word| is_plural(word));
-            cast.extend(noun.map(|noun| (noun_name.as_str(), Value::term(noun.to_owned()))));
+            cast.extend(noun.map(|noun| (noun_name.as_str(), Value::term(for_count(noun, &item.value)))));
             let day = item.value.day();
             let value = match item.unit {
                 Some(_) => details::measured(&item, wording, sheet),
@@ -97,4 +99,11 @@ impl Reads {
         }
         cast
     }
+}
+
+/// "1 delivery", from "deliveries".
+fn for_count(plural: &str, count: &Value) -> String {
+    let endings = [("ies", "y"), ("xes", "x"), ("sses", "ss"), ("ches", "ch"), ("s", "")];
+    let singular = endings.iter().find_map(|(many, one)| Some([plural.strip_suffix(many)?, one].concat()));
+    singular.filter(|_| count.size() == Some(1.0)).unwrap_or_else(|| plural.to_owned())
 }

@@ -342,3 +342,14 @@ fn times_on_offer_may_be_plain_words_and_advice_does_not_hide_its_event() {
     let warning = json!({"advisory": "cover any stock that is kept outside", "date": "2026-06-09"});
     Scene::owner("rain_warning", warning).says(&["rain warning", "cover any stock"]);
 }
+
+#[test]
+fn a_flag_leaves_no_hole_in_a_sentence() {
+    Scene::owner("edit_suggested", json!({"field": "phone", "suggested": true})).omits(&["\"\""]);
+}
+
+#[test]
+fn one_of_something_is_singular() {
+    let leave = json!({"staff": "Imran", "date": "2026-06-10", "deliveries_affected": 1});
+    Scene::owner("staff_absent", leave).says(&["1 delivery to cover"]);
+}

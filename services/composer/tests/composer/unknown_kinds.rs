@@ -167,7 +167,7 @@ fn secrets_and_other_peoples_affairs_are_left_out() {
 #[test]
 fn stock_that_does_not_sell_is_not_reordered() {
     Scene::owner("ageing_stock", json!({"item": "mouthwash", "units": 26}))
-        .says(&["move it first"])
+        .says(&["about a return"])
         .omits(&["reorder"]);
 }
 
