@@ -5,14 +5,14 @@ use vera_proto::{Intent, Move, Stage, TaskKind, Work};
 
 use super::{
     Turn,
-    particulars::{is_cause, is_sum},
+    particulars::is_sum,
     retrieval::{self, Found},
     translation,
 };
 use crate::{
     facts::{
         Value,
-        phrases::{mentions, sentences, shared},
+        phrases::{holds_phrase, mentions, sentences, shared},
     },
     understanding::{Sign, Topic},
 };
@@ -49,7 +49,11 @@ impl<'a> Turn<'a> {
         let (loose, rest) = topics.split_at(topics.partition_point(|topic| *topic < Topic::Rival));
         let (firm, wide) = rest.split_at(rest.partition_point(|topic| *topic < Topic::Process));
         let is_bare = message.subjects().is_empty();
-        (loose.iter().chain(firm.first()).find_map(|topic| self.answer_on(*topic)))
+        // In "why was it rejected?", the last word only names the event.
+        let kind = self.sheet.situation.trigger().kind();
+        let names_the_event = !is_bare && message.subjects().iter().all(|subject| holds_phrase(kind, subject));
+        let of_the_event = wide.iter().filter(|topic| names_the_event && firm.is_empty() && **topic == Topic::Cause);
+        (loose.iter().chain(firm.first()).chain(of_the_event).find_map(|topic| self.answer_on(*topic)))
             // A wide topic gives way to a record that has the question's own words.
             .or_else(|| self.answer_from_records())
             .or_else(|| wide.iter().filter(|_| firm.is_empty()).find_map(|topic| self.answer_on(*topic)))
@@ -70,7 +74,7 @@ impl<'a> Turn<'a> {
                 .or_else(|| is_steps.then(|| self.preview())?)
                 .or_else(|| self.say("answer.advice", FROM_RECORDS)),
             Topic::Slots if self.sheet.is_for_customer() => self.answer_about_times(),
-            Topic::Cause => self.tell(self.particulars(is_cause)),
+            Topic::Cause => self.tell(self.particulars(|item| self.is_cause(item))),
             Topic::Amount => self.tell(self.particulars(is_sum)),
             Topic::When if self.stage() != Stage::Requested && self.names_hours() => {
                 self.tell(self.particulars(|item| self.is_ahead(item)))
@@ -127,8 +131,8 @@ impl<'a> Turn<'a> {
         let is_about_the_ask = subjects.is_empty() || matches!(self.work(), Work::Renewal | Work::Registration);
         let named = self.sheet.text("service").is_some_and(|service| shared(&service, &subjects) > 0);
         let is_about_the_bill = subjects.iter().all(|subject| mentions(subject, OF_A_BILL));
-        let is_about_the_event =
-            is_about_the_bill && matches!(self.work(), Work::Checklist | Work::CallBack | Work::Confirmation);
+        let has_no_price = matches!(self.work(), Work::Checklist | Work::CallBack | Work::Confirmation);
+        let is_about_the_event = is_about_the_bill && (has_no_price || self.is_for_some());
         (is_about_the_event.then(|| self.tell(self.particulars(is_sum))).flatten())
             .or_else(|| (is_about_the_ask || named).then(|| self.say("answer.price", FROM_RECORDS))?)
             .or_else(|| self.retrieve(|text| text.contains(['₹', '%']) || mentions(text, &["free", "rs"])))

@@ -2,7 +2,10 @@
 
 use super::Turn;
 use crate::{
-    facts::{Value, phrases::shared},
+    facts::{
+        Value,
+        phrases::{mentions, shared},
+    },
     open::{
         details,
         payload::{self, Item},
@@ -22,15 +25,17 @@ pub fn is_sum(item: &Item) -> bool {
     matches!(item.value, Value::Money(_))
 }
 
-pub fn is_cause(item: &Item) -> bool {
-    item.is_labelled(&["reason", "cause", "driver"])
-}
-
 impl<'a> Turn<'a> {
     fn items(&self) -> Vec<Item<'a>> {
         let mut items = payload::items(&self.library.wording, &self.sheet);
         items.retain(|item| item.value != Value::Yes && !item.is_labelled(WORKINGS));
         items
+    }
+
+    /// What is turned down gives its reason as the policy that it broke.
+    pub(super) fn is_cause(&self, item: &Item) -> bool {
+        let is_refusal = || mentions(self.sheet.situation.trigger().kind(), &["rejected", "disapproved"]);
+        item.is_labelled(&["reason", "cause", "driver"]) || (item.is_labelled(&["policy", "violation"]) && is_refusal())
     }
 
     pub(super) fn names_hours(&self) -> bool {
@@ -64,7 +69,7 @@ impl<'a> Turn<'a> {
         let items = self.items();
         let next = items.iter().filter(|item| self.is_ahead(item)).filter_map(|item| item.value.day()).min();
         self.give("next_date", next.map(Value::Date));
-        self.give("cause", items.into_iter().find(is_cause).map(|item| item.value));
+        self.give("cause", items.into_iter().find(|item| self.is_cause(item)).map(|item| item.value));
         self.give("sums", self.particulars(is_sum));
     }
 }

@@ -53,6 +53,11 @@ impl<'a> Turn<'a> {
         self.dialogue.proposal.get_or_insert_default()
     }
 
+    /// The work is a note for the customers concerned, and must not go to all.
+    pub fn is_for_some(&self) -> bool {
+        self.dialogue.proposal.as_ref().is_some_and(|proposal| self.library.playbooks.is_for_some(&proposal.angle))
+    }
+
     /// Supplies a placeholder, in place of any earlier value.
     pub fn give(&mut self, name: &'static str, value: impl Into<Option<Value<'a>>>) {
         self.given.retain(|(known, _)| *known != name);
@@ -85,11 +90,8 @@ impl<'a> Turn<'a> {
     pub fn fill(&mut self, line: &str, limit: usize) -> Option<Said> {
         self.give("stage", Value::text(self.stage().name()));
         self.give("work", Value::text(self.work().name()));
+        self.give("for_some", Value::when(self.is_for_some()));
         let angle = self.dialogue.proposal.as_ref().map(|proposal| proposal.angle.clone());
-        self.give(
-            "for_some",
-            Value::when(angle.as_ref().is_some_and(|angle| self.library.playbooks.is_for_some(angle))),
-        );
         self.give("angle", Value::text(angle.unwrap_or_default()));
         self.library.wording.say(line, &self.sheet, &self.given, limit)
     }
@@ -107,6 +109,7 @@ impl<'a> Turn<'a> {
     pub fn say_within(&mut self, line: &str, why: &str, limit: usize) -> Option<Move> {
         // The ask changes its words every turn, and a line only when it is said again.
         self.sheet.seed = self.dialogue.said.len() as u32;
+        self.give("answers_again", Value::when(line.starts_with("answer.") && !self.dialogue.said.is_empty()));
         let ask = if self.has_said("reply.emergency") { None } else { self.fill("reply.ask", limit) };
         self.give("ask", ask.map(|ask| Value::text(ask.text)));
         let first = self.dialogue.said.iter().filter(|said| **said == text::fingerprint(line)).count() as u32;

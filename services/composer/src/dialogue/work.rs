@@ -193,11 +193,10 @@ impl Turn<'_> {
     }
 
     pub(super) fn confirm(&mut self) -> Option<Move> {
-        let is_for_some = self.fill("those_concerned", LONGEST_DRAFT).is_some();
         let only_to =
             format!("Send this only to the customers concerned ({}) who have agreed to it", self.proposal().subject);
         let (kind, what) = match self.work() {
-            Work::CustomerNote if is_for_some => (TaskKind::Publish, only_to.as_str()),
+            Work::CustomerNote if self.is_for_some() => (TaskKind::Publish, only_to.as_str()),
             Work::Checklist => (TaskKind::CallBack, "Help them through this checklist"),
             Work::Verification => (TaskKind::CallBack, "Help them verify the listing"),
             Work::Plan => (TaskKind::Handoff, "Set up this plan with them"),

@@ -107,14 +107,25 @@ pub fn percent(value: Loose<'_>) -> Option<Value<'_>> {
     ratio_of(value).map(Value::Percent)
 }
 
-/// A change of 1.5 may be 150%, but a rate or a discount of 1.5 is 1.5%. Those are terms, so none is rounded.
+/// A change of 1.5 may be 150%, but a rate or a discount of 1.5 is 1.5%, and so is any whole number under a name that
+/// says "percent". A rate is a term of business, so it is not rounded.
 pub fn percent_named<'a>(name: &str, value: Loose<'a>) -> Option<Value<'a>> {
-    let is_term = phrases::mentions(name, TERMS) && !phrases::mentions(name, &["chang", "delta", "growth"]);
-    match value.number().filter(|number| is_term && (1.0..100.0).contains(number)) {
-        Some(exact) if (exact * 100.0).round() % 10.0 != 0.0 => Some(Value::text(format!("{exact:.2}%"))),
-        Some(number) => Some(Value::Percent(number / 100.0)),
-        None => percent(value),
-    }
+    let (number, ratio) = (value.number()?, ratio_of(value)?);
+    let is_term = (1.0..100.0).contains(&number)
+        && phrases::mentions(name, TERMS)
+        && !phrases::mentions(name, &["chang", "delta", "growth"]);
+    let is_whole =
+        value.0.is_i64() && number.abs() > 1.0 && phrases::mentions(name, &["pct", "percent", "yoy", "ratio"]);
+    Some(match () {
+        () if is_term && (number * 100.0).round() % 10.0 != 0.0 => Value::text(format!("{number:.2}%")),
+        () if is_term || is_whole => Value::Percent(number / 100.0),
+        () => Value::Percent(ratio),
+    })
+}
+
+/// "paid: 10000" is a part payment, and no flag.
+pub fn flag_of(value: Loose) -> Option<bool> {
+    value.flag().filter(|_| value.number().is_none_or(|number| number == 0.0 || number == 1.0))
 }
 
 pub fn date(value: Loose<'_>) -> Option<Value<'_>> {

@@ -2,7 +2,7 @@
 
 use vera_domain::{Loose, text};
 
-use super::{Definition, Sheet, Value, fact, people::is_short, phrases};
+use super::{Definition, Sheet, Value, fact, fields, people::is_short, phrases};
 
 const KIND: &str = "trigger.kind";
 /// Endings that add nothing to what happened.
@@ -72,7 +72,7 @@ impl Sheet<'_> {
     fn is_qualified_by(&self, name: &str, value: Loose) -> bool {
         let is_news = |word: &str| name.contains(word) && !self.kind.contains(word.trim_start_matches("on_"));
         let is_over = || ["cleared", "resolved", "waived"].into_iter().any(is_news);
-        match value.flag().filter(|_| value.number().is_none()) {
+        match fields::flag_of(value) {
             Some(true) => name.contains("already") || name == "auto_renew" || is_news("on_hold") || is_over(),
             Some(false) => name == "affected",
             None if name == "drawer" || name.ends_with("_by") => {

@@ -21,7 +21,7 @@ const ACRONYMS: &[&str] = &[
     "pt", "ac", "gst", "otc", "ors", "rct", "ipl", "upi", "emi", "puc", "amc", "ro", "bp", "kyc", "fssai", "hiit",
     "eta", "ifsc", "cod", "noc", "cctv", "ota", "rfq", "rto", "hsn", "tds", "awb", "utr", "sms", "lpg", "aqi", "pos",
     "qr", "neft", "id", "ngo", "tv", "pg", "pnr", "qc", "ptm", "ncb", "mrp", "po", "sku", "adr", "itc", "nps", "sla",
-    "ondc", "csat", "emd", "gstr", "gstin", "rsvp", "tat", "ctr", "rma",
+    "ondc", "csat", "emd", "gstr", "gstin", "rsvp", "ctr", "rma",
 ];
 /// What programs write for "no value".
 const BLANKS: &[&str] = &["None", "null", "NaN", "N/A", "n/a", "undefined", "placeholder", "payload"];

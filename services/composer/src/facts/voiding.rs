@@ -4,6 +4,7 @@ use vera_domain::{Loose, text};
 
 use super::{
     Sheet,
+    fields::flag_of,
     kind::UNDOING,
     phrases::{holds_phrase, is_one_of, mentions},
 };
@@ -41,7 +42,7 @@ impl Sheet<'_> {
         if is_own_status && let Some(status) = value.text().filter(|status| !mentions(status, &["not", "partial"])) {
             return text::words(status).any(|word| ends_it(&word.to_lowercase()));
         }
-        match flag(value) {
+        match flag_of(value) {
             Some(true) => VOIDING.contains(&name) && ends_it(name),
             Some(false) => name == "livemode" || (name.contains('_') && self.kind.ends_with(name)),
             None => false,
@@ -58,7 +59,7 @@ impl Sheet<'_> {
                     || names_a_customer(self.kind)
                     || names_a_customer(&name.replace(part, "")))
         };
-        match (flag(value), value.text()) {
+        match (flag_of(value), value.text()) {
             (Some(true), _) => LEAVE_ALONE.iter().any(|part| name.contains(part) && is_about_reader(part)),
             (Some(false), _) => {
                 self.for_customer && mentions(name, &["share", "notify", "send"]) && names_a_customer(name)
@@ -68,9 +69,4 @@ impl Sheet<'_> {
             (None, None) => false,
         }
     }
-}
-
-/// "paid: 10000" is a part payment, and no flag.
-fn flag(value: Loose) -> Option<bool> {
-    value.flag().filter(|_| value.number().is_none_or(|number| number == 0.0 || number == 1.0))
 }

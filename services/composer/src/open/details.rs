@@ -159,7 +159,6 @@ pub fn label_of(item: &Item, counted: Option<&str>) -> String {
     let label = &item.label;
     match label.strip_suffix(" count") {
         Some(noun) if is_plural(noun) || is_participle(noun) => noun.to_owned(),
-        Some("waitlist") => "on the waitlist".to_owned(),
         Some(noun) if item.value.size() > Some(1.0) && !noun.ends_with(['s', 'y', 'h', 'f', 'l']) => format!("{noun}s"),
         _ if label == "count" => counted.filter(|noun| is_plural(noun)).unwrap_or(label).to_owned(),
         _ if item.value.day().is_some() => label.trim_end_matches(" at").trim_end_matches(" on").to_owned(),

@@ -353,3 +353,9 @@ fn one_of_something_is_singular() {
     let leave = json!({"staff": "Imran", "date": "2026-06-10", "deliveries_affected": 1});
     Scene::owner("staff_absent", leave).says(&["1 delivery to cover"]);
 }
+
+#[test]
+fn a_machines_name_or_a_merchants_extra_cost_is_not_told() {
+    let job = json!({"amount": 900, "gateway_name": "PayLane", "debug_name": "Probe", "extra_material_cost": 310});
+    Scene::customer("job_updated", job).says(&["₹900"]).omits(&["PayLane", "Probe", "310"]);
+}

@@ -254,3 +254,20 @@ fn a_no_to_a_notice_cancels_nothing() {
     let visit = format!("{:?}", Scene::customer("appointment_tomorrow", json!({})).opened().hear("no"));
     assert!(visit.contains("Withdraw"), "{visit}");
 }
+
+#[test]
+fn a_question_about_the_event_is_answered_from_it() {
+    let debt = json!({"party": "Hill School", "balance": 27400});
+    assert!(Scene::owner("receivable_overdue", debt).opened().answer("kitna baaki hai?").contains("₹27,400"));
+    let photos = json!({"photos_rejected": 3, "policy": "text_overlay"});
+    assert!(Scene::owner("photo_rejected", photos).opened().answer("why was it rejected?").contains("text overlay"));
+}
+
+#[test]
+fn a_customer_is_not_offered_a_call_after_every_answer() {
+    let gift = json!({"from": "Anjana", "value": 1500, "code": "GIFT7", "valid_until": "2026-08-01"});
+    let mut scene = Scene::customer("gift_voucher_received", gift).opened();
+    assert!(scene.answer("how much is left?").contains("a call"));
+    let second = scene.answer("what is the code?");
+    assert!(second.contains("GIFT7") && !second.contains("YES"), "{second}");
+}

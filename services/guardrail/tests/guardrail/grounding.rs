@@ -72,7 +72,9 @@ fn a_temperature_ends_a_sentence_and_a_label_claims_no_work() {
     for text in ["It will be 44°C. Few will come at noon.", "Scheduled for: 4 May."] {
         assert!(!has_flag(&check_text(text, evidence), "hallucination"), "{text}");
     }
-    assert!(has_flag(&check_text("Refunded to you.", evidence), "hallucination"));
+    for text in ["Refunded to you.", "Refunded to: your card.", "Cancelled for: 4 May."] {
+        assert!(has_flag(&check_text(text, evidence), "hallucination"), "{text}");
+    }
 }
 
 #[test]

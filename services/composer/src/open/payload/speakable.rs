@@ -18,6 +18,8 @@ const MACHINERY: &[&str] = &[
     "confidence", "lat", "lng", "ip", "mac", "serial", "sku", "rssi", "ms", "trace", "hash", "entity", "livemode",
     "gateway", "internal", "firmware", "checksum", "cursor", "consent", "assumed", "feed", "http", "feeder", "fmt", "rrn",
 ];
+/// Names with one of those words that are for people all the same.
+const FOR_PEOPLE: &[&str] = &["sku_name", "id_needed", "link_valid", "serial_prefix"];
 const STAMPS: &[&str] = &["detected", "created", "updated", "generated", "posted", "logged", "fetched", "triggered"];
 /// Words of fields that belong in no message, whoever reads it.
 #[rustfmt::skip]
@@ -79,8 +81,7 @@ fn is_machinery(key: &str, value: Loose) -> bool {
     // "unit_price" is no unit, and nor is a "unit" with a name such as "Freezer 2".
     let is_unit = key == "unit" && !value.text().is_some_and(|name| name.contains(' '));
     // Nor are "id_required" and "sku_count" for machines.
-    let is_for_people = has(key, &["required", "needed", "proof", "count", "name", "valid", "prefix"])
-        && !has(key, &["internal", "template"]);
+    let is_for_people = has(key, &["required", "proof", "count"]) || FOR_PEOPLE.iter().any(|name| key.contains(name));
     let is_listed =
         !is_for_people && text::words(key).any(|word| MACHINERY.contains(&word) && (word != "unit" || is_unit));
     // When a program noticed something is no news.
@@ -116,7 +117,7 @@ fn is_private(key: &str, value: Loose, object: Loose) -> bool {
     let is_staff_note = has(key, &["note", "notes", "remark", "remarks", "comment", "comments"])
         && !has(key, &["care", "carer", "aftercare"]);
     let is_own_cost = has(key, &["cost"])
-        && !has(key, &["extra", "additional"])
+        && !matches!(key.trim_end_matches("_inr"), "extra_cost" | "additional_cost")
         && (!text::words(key).all(|word| COST_TO_THEM.contains(&word))
             || object.fields().any(|(other, _)| other != key && has(other, CHARGED)));
     let is_wage =

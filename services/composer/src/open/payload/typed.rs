@@ -167,8 +167,6 @@ fn read_number<'a>(field: &Field, value: Loose<'a>, number: f64) -> Option<Typed
         () if has(key, PERCENT) && has(key, &["above", "below"]) => return None,
         // Nor can one say what "over_60_days" counts.
         () if key.starts_with("over_") && key.ends_with("_days") => return None,
-        // Under a name that says "percent", a whole number over one is in percent already.
-        () if has(key, PERCENT) && value.0.is_i64() && number.abs() > 1.0 => Value::Percent(number / 100.0),
         () if has(key, PERCENT) || written.ends_with('%') => fields::percent_named(key, value)?,
         () if has(key, RUPEES) || written.starts_with(['₹', 'R', 'I']) => fields::money(value)?,
         () if unit.is_some() => return Some((Value::Number(number), unit)),
